@@ -1,0 +1,1 @@
+"""Context-aware object detection on CPUs."""
