@@ -1,0 +1,85 @@
+"""The tables of images and boxes that every reader produces."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from mocodet.errors import InputError
+
+SPLITS = {
+    "train": {"train"},
+    "val": {"val"},
+    "trainval": {"train", "val"},
+    "test": {"test"},
+    "all": {"train", "val", "test"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A labelled set of images.
+
+    `images` is sorted by `image`, a unique name. Its other columns are `path` (relative to `root`),
+    `width`, `height`, `upright` (for `load_image`), `split`, `group` (equal for all versions of
+    one photograph) and `digest` (of the file's bytes).
+
+    `boxes` has `image`, `label`, the 0-based continuous `xmin`, `ymin`, `xmax`, `ymax`, and the
+    flags `difficult` and `ignore` (a crowd region).
+
+    `notes` lists everything that was repaired or skipped, one line each.
+    """
+
+    root: Path
+    format: str
+    images: pd.DataFrame
+    boxes: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels that have a box, sorted."""
+        return sorted(self.boxes["label"].unique())
+
+    @property
+    def test_split(self) -> str:
+        """The split to score on: val stands in for a missing test split."""
+        present = set(self.images["split"])
+        return "val" if "val" in present and "test" not in present else "test"
+
+    def subset(self, split: str) -> "Dataset":
+        """The images of train, val, trainval, test or all."""
+        return self._keep(self.images["split"].isin(_members(split)))
+
+    def partition(self, train: str = "trainval", test: str = "test") -> tuple["Dataset", "Dataset"]:
+        """The images to train on and those to score on, with no photograph on both sides."""
+        training, testing = _members(train), _members(test)
+        if training & testing:
+            raise InputError(f"the training split {train!r} overlaps the test split {test!r}")
+        notes = []
+        if test == "test" and self.test_split == "val":
+            training, testing = training - {"val"}, {"val"}
+            notes.append("there is no test split, so val is the test")
+
+        in_training, in_test = self.images["split"].isin(training), self.images["split"].isin(testing)
+        repeats = in_training & self.images["group"].isin(self.images["group"][in_test])
+        if not in_test.any():
+            raise InputError(f"{self.root}: the split {test!r} has no images to score on")
+        if not (in_training & ~repeats).any():
+            cause = "only repeats test images" if repeats.any() else "has no images to train on"
+            raise InputError(f"{self.root}: the split {train!r} {cause}")
+        for path in self.images["path"][repeats]:
+            notes.append(f"{path}: left out of training, as it repeats a test image")
+        noted = replace(self, notes=(*self.notes, *notes))
+        return noted._keep(in_training & ~repeats), noted._keep(in_test)
+
+    def _keep(self, wanted: pd.Series) -> "Dataset":
+        images = self.images[wanted].reset_index(drop=True)
+        boxes = self.boxes[self.boxes["image"].isin(images["image"])].reset_index(drop=True)
+        return replace(self, images=images, boxes=boxes)
+
+
+def _members(split: str) -> set[str]:
+    if split not in SPLITS:
+        raise InputError(f"unknown split {split!r}: choose from {', '.join(SPLITS)}")
+    return SPLITS[split]

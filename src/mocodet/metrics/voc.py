@@ -1,0 +1,110 @@
+"""Average precision by the rules of the PASCAL VOC devkit."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mocodet.errors import InputError
+from mocodet.metrics.overlap import CORNERS, area, intersection, iou
+
+TRUE, FALSE, IGNORED = 1, 0, -1
+
+
+def evaluate(
+    detections: pd.DataFrame, boxes: pd.DataFrame, labels: Iterable[str], protocol: str = "voc07"
+) -> dict[str, float]:
+    """Each label's AP in percent: 0 without detections, NaN without a box that counts."""
+    result = {}
+    for label in labels:
+        found, truth = detections[detections["label"] == label], boxes[boxes["label"] == label]
+        positives = int((~(_flag(truth, "difficult") | _flag(truth, "ignore"))).sum())
+        result[label] = average_precision(found["score"], match(found, truth), positives, protocol)
+    return result
+
+
+def match(detections: pd.DataFrame, boxes: pd.DataFrame, min_overlap: float = 0.5) -> np.ndarray:
+    """The outcome of each detection of one class: TRUE, FALSE or IGNORED.
+
+    A detection claims the box that it overlaps most. The best-scoring claim on a box is true and
+    the others are false; claims on a difficult box are ignored. Of equal scores, the smaller
+    corners win. A false detection that lies mostly within an `ignore` region is ignored.
+    """
+    found = detections[CORNERS].to_numpy(np.float64)
+    truth = boxes[CORNERS].to_numpy(np.float64)
+    rows, columns = _same_image(detections["image"], boxes["image"])
+    region = _flag(boxes, "ignore")[columns]
+    outcomes = np.full(len(found), FALSE, np.int8)
+
+    near, crowd = rows[region], columns[region]
+    inside = intersection(found[near], truth[crowd])
+    outcomes[near[(inside > 0) & (inside >= min_overlap * area(found[near]))]] = IGNORED
+
+    rows, columns = rows[~region], columns[~region]
+    overlap = iou(found[rows], truth[columns])
+    enough = overlap >= min_overlap
+    rows, columns = rows[enough], columns[enough]
+    claims = _first_of_each(rows, order=np.argsort(-overlap[enough], kind="stable"))
+    rows, columns = rows[claims], columns[claims]
+
+    scores = detections["score"].to_numpy(np.float64)[rows]
+    winners = _first_of_each(columns, order=np.lexsort((*found[rows].T[::-1], -scores)))
+    outcomes[rows[winners]] = TRUE
+    outcomes[rows[_flag(boxes, "difficult")[columns]]] = IGNORED
+    return outcomes
+
+
+def average_precision(
+    scores: ArrayLike,
+    outcomes: ArrayLike,
+    positives: float,
+    protocol: str = "voc07",
+    weights: ArrayLike | None = None,
+) -> float:
+    """AP in percent: the mean precision at 11 recalls (voc07), or the area under the curve (voc12).
+
+    Detections of equal score pass a threshold together, so their order does not matter.
+    `weights` says how many times each detection counts.
+    """
+    if protocol not in ("voc07", "voc12"):
+        raise InputError(f"unknown protocol {protocol!r}: choose voc07 or voc12")
+    if positives <= 0:
+        return float("nan")
+    scores, outcomes = np.asarray(scores), np.asarray(outcomes)
+    weights = np.ones(len(scores)) if weights is None else np.asarray(weights, np.float64)
+    counted = np.flatnonzero((outcomes != IGNORED) & (weights > 0))
+    if not len(counted):
+        return 0.0
+    order = counted[np.argsort(scores[counted])[::-1]]
+    scores, outcomes, weights = scores[order], outcomes[order], weights[order]
+
+    thresholds = np.append(scores[1:] != scores[:-1], True)
+    hits = np.cumsum(weights * (outcomes == TRUE))[thresholds]
+    precision = hits / np.cumsum(weights)[thresholds]
+    envelope = np.maximum.accumulate(precision[::-1])[::-1]
+    if protocol == "voc12":
+        return float(100 * (np.diff(hits, prepend=0) * envelope).sum() / positives)
+    # Whole numbers are compared, as a recall of 3/10 lies just below 3 * 0.1.
+    reached = np.searchsorted(10 * hits, np.arange(11) * positives)
+    return float(100 * np.append(envelope, 0)[reached].mean())
+
+
+def _flag(boxes: pd.DataFrame, name: str) -> np.ndarray:
+    return boxes[name].to_numpy(bool) if name in boxes else np.zeros(len(boxes), bool)
+
+
+def _same_image(left: pd.Series, right: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """All pairs of row positions that name the same image, in ascending order."""
+    codes, images = pd.factorize(right)
+    wanted = images.get_indexer(left)
+    order = np.argsort(codes, kind="stable")
+    sizes = np.bincount(codes, minlength=len(images) + 1)  # the last entry, 0, answers for code -1
+    counts, ends = sizes[wanted], np.cumsum(sizes)[wanted]
+    rows = np.repeat(np.arange(len(left)), counts)
+    return rows, order[np.arange(len(rows)) + np.repeat(ends - np.cumsum(counts), counts)]
+
+
+def _first_of_each(keys: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """For each distinct key, the position that comes first in `order`."""
+    return order[np.unique(keys[order], return_index=True)[1]]
