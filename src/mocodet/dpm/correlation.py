@@ -1,0 +1,167 @@
+"""Correlating many 6 x 6 filters, and their mirror images, with feature levels, as matrix products.
+
+Levels are cut into bands of rows, the bands are laid end to end, and this strip is cut into overlapping
+tiles. Each tile is transformed once, for all filters. Correlation is then a sum over channels at each
+point of the transform, which is a matrix product, and so are the transforms themselves.
+
+- Along x the transform is a DFT at the odd half-integer frequencies, of which a real tile needs half.
+- Along y it is Toom-Cook's, which evaluates a column as a polynomial at real points.
+- Channels are recombined so that mirroring a filter conjugates its transform. The four real products
+  of one complex multiplication then serve both the filter and its mirror image.
+
+This takes about 120 multiplications a response instead of 1,152, and is exact up to float32 rounding.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from mocodet.features.fhog import CHANNELS, MIRROR, TRUNCATION, mirror
+
+SIZE = 6
+HEIGHT, WIDTH = 12, 24  # a wider tile costs more to transform, and a taller one loses precision
+STEP_Y, STEP_X = HEIGHT - SIZE + 1, WIDTH - SIZE + 1  # the responses that a tile yields
+BATCH = 24  # tiles transformed at a time, so that intermediate results stay in cache
+LANES = 16  # BLAS is fastest on multiples of the vector length
+
+
+def _evaluation(terms: int) -> np.ndarray:
+    """Evaluates a homogeneous polynomial at directions spread evenly over the half circle."""
+    angle, power = np.pi * np.arange(HEIGHT)[:, None] / HEIGHT, np.arange(terms)
+    return np.sin(angle) ** power * np.cos(angle) ** power[::-1]
+
+
+def _waves(positions: np.ndarray) -> np.ndarray:
+    return np.exp(2j * np.pi * np.outer(np.arange(WIDTH // 2) + 0.5, positions) / WIDTH)
+
+
+def _interleaved(matrix: np.ndarray) -> np.ndarray:
+    return np.stack([matrix.real, matrix.imag], axis=1).reshape(2 * len(matrix), -1).astype(np.float32)
+
+
+def _mirror_basis() -> np.ndarray:
+    """A unitary map to the channels' symmetric sums and i times their antisymmetric differences."""
+    parity, vectors = np.linalg.eigh(np.eye(CHANNELS)[MIRROR])
+    return vectors * np.where(parity > 0, 1, 1j)
+
+
+_CENTRE = (SIZE - 1) / 2
+_BASIS = _mirror_basis()
+_FORWARD_X = _interleaved(_waves(np.arange(WIDTH)).conj())
+_FORWARD_Y = np.linalg.inv(_evaluation(HEIGHT)).T.astype(np.float32)
+_FORWARD_CHANNELS = np.block([[_BASIS.real, _BASIS.imag], [-_BASIS.imag, _BASIS.real]]).astype(np.float32)
+_INVERSE_X = _interleaved(_waves(np.arange(STEP_X) + _CENTRE).conj() * 2 / WIDTH).T.copy()
+_INVERSE_Y = _evaluation(STEP_Y).T.astype(np.float32)
+
+
+class FilterBank:
+    """Transformed (6, 6, 32) filters. Responses to filter f come in lane `lanes[f]`, of `width`."""
+
+    def __init__(self, filters: Sequence[np.ndarray]) -> None:
+        distinct: list[np.ndarray] = []
+        mirrors: dict[bytes, int] = {}  # the mirror images that would come for free
+        places = []
+        for weights in filters:
+            if (twin := mirrors.pop(weights.tobytes(), None)) is not None:
+                places.append((1, twin))
+            else:
+                mirrors[mirror(weights).tobytes()] = len(distinct)
+                places.append((0, len(distinct)))
+                distinct.append(weights)
+        padded = np.pad(distinct, [(0, -len(distinct) % (LANES // 2)), (0, 0), (0, 0), (0, 0)])
+        self.width = 2 * len(padded)
+        self.lanes = np.array(places) @ (len(padded), 1)
+        operands = _waves(np.arange(SIZE) - _CENTRE), _evaluation(SIZE), _BASIS.conj(), padded
+        spectra = np.einsum("ux,vy,ck,fyxc->uvkf", *operands, optimize=True)
+        self.spectra = np.ascontiguousarray(np.concatenate([spectra.real, spectra.imag], -1), np.float32)
+
+
+def response_to_padding(weights: np.ndarray) -> np.ndarray:
+    """What `Strip.correlate` leaves out: the response of (..., rows, columns, 32) filters to pure padding."""
+    return weights[..., TRUNCATION].sum(axis=(-2, -1), dtype=np.float64)
+
+
+class Strip:
+    """The transformed tiles of some levels.
+
+    Level k has a response for every position at which a filter touches it, the first with the filter's
+    corner at cell (-5, -5). Row y of these is `widths[k]` long and starts at row `starts[k][y]` of the
+    array that `correlate` returns. That array ends with as many zeros as the longest row.
+    """
+
+    def __init__(self, levels: Sequence[np.ndarray]) -> None:
+        heights, self.widths = (np.array([level.shape[:2] for level in levels]) + SIZE - 1).T
+        offsets = np.cumsum([0, *(-(-heights // STEP_Y) * self.widths)])
+        self.tiles = -(-int(offsets[-1]) // STEP_X)
+        length = self.tiles * STEP_X
+
+        cells = np.zeros((HEIGHT, length + SIZE - 1, CHANNELS), np.float32)
+        self.starts = []
+        for level, height, width, offset in zip(levels, heights, self.widths, offsets, strict=False):
+            _lay_bands(level, cells, offset)
+            band, row = np.divmod(np.arange(height), STEP_Y)
+            self.starts.append(row * length + offset + band * width)
+
+        cells = (_FORWARD_Y @ cells.reshape(HEIGHT, -1)).reshape(cells.shape)
+        tiles = np.lib.stride_tricks.sliding_window_view(cells, WIDTH, axis=1)[:, ::STEP_X].swapaxes(2, 3)
+        self.batches = [_transform(batch) for batch in np.array_split(tiles, -(-self.tiles // BATCH), axis=1)]
+
+    def correlate(self, bank: FilterBank) -> np.ndarray:
+        """Responses, (position, lane), less each filter's `response_to_padding`."""
+        positions = STEP_Y * self.tiles * STEP_X
+        out = _aligned(positions + self.widths.max(), bank.width)
+        out[positions:] = 0
+        tiles = out[:positions].reshape(STEP_Y, self.tiles, STEP_X, bank.width)
+        done = 0
+        for batch in self.batches:
+            count = batch.shape[2] // 2
+            rows = _aligned(STEP_Y, count, WIDTH, bank.width)
+            points, sums = _aligned(HEIGHT, 2 * count, bank.width), _aligned(STEP_Y, count, 2, bank.width)
+            for u in range(WIDTH // 2):
+                np.matmul(batch[u], bank.spectra[u], out=points)
+                np.matmul(_INVERSE_Y, points.reshape(HEIGHT, -1), out=sums.reshape(STEP_Y, -1))
+                _combine(sums.reshape(-1, 2, bank.width), rows.reshape(-1, WIDTH, bank.width), u)
+            np.matmul(_INVERSE_X, rows, out=tiles[:, done : done + count])
+            done += count
+        return out
+
+
+def _aligned(*shape: int) -> np.ndarray:
+    """An empty float32 array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    buffer = np.empty(size + LANES, np.float32)
+    return buffer[-buffer.ctypes.data % 64 // 4 :][:size].reshape(shape)
+
+
+def _transform(tiles: np.ndarray) -> np.ndarray:
+    """From (point along y, tile, x, channel) to a (2 tiles, channel) matrix at each point of the transform."""
+    spectra = (_FORWARD_X @ tiles).reshape(-1, WIDTH // 2, 2 * CHANNELS).swapaxes(0, 1) @ _FORWARD_CHANNELS
+    return spectra.reshape(WIDTH // 2, HEIGHT, -1, CHANNELS)
+
+
+@njit(cache=True, nogil=True)
+def _lay_bands(level: np.ndarray, cells: np.ndarray, offset: int) -> None:
+    """Truncation becomes -1 inside and 0 outside, so that padding is all zeros and needs no room."""
+    rows, cols, _ = level.shape
+    for band, top in enumerate(range(1 - SIZE, rows, STEP_Y)):
+        for y in range(max(top, 0), min(top + HEIGHT, rows)):
+            line = cells[y - top, offset + band * (cols + SIZE - 1) + SIZE - 1 :]
+            for x in range(cols):
+                for c in range(CHANNELS):
+                    line[x, c] = level[y, x, c]
+                line[x, TRUNCATION] = -1
+
+
+@njit(cache=True, nogil=True)
+def _combine(products: np.ndarray, rows: np.ndarray, u: int) -> None:
+    """From the four real products at frequency u to tile * filter and tile * conj(filter)."""
+    half = np.uint64(products.shape[2] // 2)
+    for n in range(len(products)):
+        real, imag = products[n, 0], products[n, 1]
+        out_real, out_imag = rows[n, 2 * u], rows[n, 2 * u + 1]
+        for f in range(half):
+            out_real[f], out_real[half + f] = real[f] - imag[half + f], real[f] + imag[half + f]
+        for f in range(half):
+            out_imag[f], out_imag[half + f] = imag[f] + real[half + f], imag[f] - real[half + f]

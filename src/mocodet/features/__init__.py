@@ -1,0 +1,1 @@
+"""Image features: the FHOG pyramid and region descriptors."""

@@ -1,0 +1,67 @@
+"""Shrinking by area average, bit for bit as in DPM release 5.
+
+Images here are planar float64, (channel, row, column). FHOG has hard ties between colour channels and
+between orientations, so the precision and the order of these sums decide features.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+SLIVER = 1e-3  # a smaller share of an input sample is dropped
+
+
+def planar(image: np.ndarray) -> np.ndarray:
+    """An (H, W, 3) image as the (3, H, W) float64 array that `resize` and FHOG take."""
+    return np.ascontiguousarray(image.transpose(2, 0, 1), dtype=np.float64)
+
+
+@njit(cache=True)
+def round_half_up(value: float) -> int:
+    return math.floor(value + 0.5)
+
+
+def resize(image: np.ndarray, scale: float) -> np.ndarray:
+    """Shrink a planar image by `scale` <= 1."""
+    _, height, width = image.shape
+    return _resize(image, max(round_half_up(height * scale), 1), max(round_half_up(width * scale), 1))
+
+
+@njit(cache=True)
+def _taps(n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sources and weights, (tap, m), that average n samples into m. Unused taps weigh 0."""
+    span, share = n / m, m / n
+    source = np.zeros((math.ceil(span) + 1, m), np.uint32)
+    weight = np.zeros(source.shape)
+    for d in range(m):
+        start = d * span
+        stop = start + span
+        first, last = math.ceil(start), math.floor(stop)
+        tap = 0
+        for s in range(first - 1, last + 1):
+            covered = first - start if s < first else stop - last if s == last else 1.0
+            if covered > SLIVER:
+                source[tap, d], weight[tap, d] = s, covered * share
+                tap += 1
+    return source, weight
+
+
+@njit(cache=True, nogil=True)
+def _resize(image: np.ndarray, rows: int, cols: int) -> np.ndarray:
+    channels, height, width = image.shape
+    row_source, row_weight = _taps(height, rows)
+    col_source, col_weight = _taps(width, cols)
+    out = np.zeros((channels, rows, cols))
+    line = np.empty(width)
+    for c in range(channels):
+        for y in range(rows):
+            line[:] = 0.0
+            for tap in range(len(row_source)):
+                source, weight = image[c, row_source[tap, y]], row_weight[tap, y]
+                for x in range(width):
+                    line[x] += weight * source[x]
+            for tap in range(len(col_source)):
+                for x in range(cols):
+                    out[c, y, x] += col_weight[tap, x] * line[col_source[tap, x]]
+    return out

@@ -1,0 +1,89 @@
+"""Dataclasses in HDF5, guided by their annotations, so that a file never names code to run."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+import h5py
+import numpy as np
+from pydantic import BaseModel
+
+from mocodet.files import StrPath, atomic
+
+T = TypeVar("T")
+CHUNK_BYTES = 2**18
+
+
+@contextmanager
+def create(path: StrPath) -> Iterator[h5py.File]:
+    """A new file, which appears when it is complete."""
+    with atomic(path) as scratch, h5py.File(scratch, "w", locking=False) as file:
+        yield file
+
+
+def open_file(path: StrPath) -> h5py.File:
+    return h5py.File(path, "r", locking=False)  # files never change, and cluster file systems may not lock
+
+
+def write(group: h5py.Group, name: str, value: Any) -> None:
+    """Arrays become datasets; dataclasses, tuples and dictionaries groups; the rest JSON attributes."""
+    if isinstance(value, np.ndarray):
+        group[name] = value
+    elif isinstance(value, BaseModel):
+        group.attrs[name] = value.model_dump_json()
+    elif isinstance(value, tuple | dict) or is_dataclass(value):
+        members = group.create_group(name)
+        if isinstance(value, dict):  # keys are users' text, which HDF5 names cannot always hold
+            write(members, "keys", list(value))
+            value = tuple(value.values())
+        items = enumerate(value) if isinstance(value, tuple) else ((f.name, getattr(value, f.name)) for f in fields(value))
+        for key, item in items:
+            write(members, str(key), item)
+    else:
+        group.attrs[name] = json.dumps(value)
+
+
+def read(group: h5py.Group, name: str, kind: type[T] | Any) -> T:
+    """What `write` stored from a value of type `kind`."""
+    value: Any
+    if name in group.attrs:
+        value = json.loads(group.attrs[name])
+        return kind.model_validate(value) if hasattr(kind, "model_validate") else value
+    member = group[name]
+    if isinstance(member, h5py.Dataset):
+        value = member[()]
+    elif get_origin(kind) is tuple:
+        value = tuple(read(member, str(k), get_args(kind)[0]) for k in range(len(member) + len(member.attrs)))
+    elif get_origin(kind) is dict:
+        keys: list[str] = read(member, "keys", list)
+        value = {key: read(member, str(k), get_args(kind)[1]) for k, key in enumerate(keys)}
+    else:
+        hints = get_type_hints(kind)
+        value = kind(**{field.name: read(member, field.name, hints[field.name]) for field in fields(kind)})
+    return value
+
+
+def save(path: StrPath, **values: Any) -> None:
+    with create(path) as file:
+        for name, value in values.items():
+            write(file, name, value)
+
+
+def load(path: StrPath, name: str, kind: type[T] | Any = np.ndarray) -> T:
+    with open_file(path) as file:
+        return read(file, name, kind)
+
+
+def append(group: h5py.Group, name: str, rows: np.ndarray) -> None:
+    """Add rows to a chunked dataset, which the first call creates."""
+    if name not in group:
+        shape = rows.shape[1:]
+        row = tuple(max(size, 1) for size in shape)
+        chunks = (max(CHUNK_BYTES // (rows.itemsize * int(np.prod(row))), 1), *row)
+        group.create_dataset(name, (0, *shape), rows.dtype, maxshape=(None, *row), chunks=chunks)
+    dataset = group[name]
+    dataset.resize(len(dataset) + len(rows), axis=0)
+    if rows.size:
+        dataset[-len(rows) :] = rows

@@ -1,0 +1,62 @@
+"""Settings."""
+
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
+
+
+def _odd(value: int) -> int:
+    if value % 2 == 0:
+        raise ValueError("must be odd")
+    return value
+
+
+Odd = Annotated[int, Field(ge=1, le=63), AfterValidator(_odd)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Lattice(Settings):
+    """The context structure: points around a window in x, y and scale, at which the smoothed map is read."""
+
+    width: Odd = 11
+    height: Odd = 11
+    levels: Odd = 9
+    stride: int = Field(1, ge=1, le=8)
+    kernel: Odd = 7
+    sigma: float = Field(1.5, gt=0)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.levels, self.height, self.width
+
+    @property
+    def level_offsets(self) -> np.ndarray:
+        return self.stride * (np.arange(self.levels) - self.levels // 2)
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """How many rows and columns from its centre the lattice reads."""
+        return self.height // 2 * self.stride + self.kernel // 2, self.width // 2 * self.stride + self.kernel // 2
+
+    @cached_property
+    def smoothers(self) -> tuple[np.ndarray, ...]:
+        """For y and x, the matrix that smooths a patch and samples it at the lattice's points."""
+        taps = np.exp(-0.5 * ((np.arange(self.kernel) - self.kernel // 2) / self.sigma) ** 2)
+        taps = (taps / taps.sum()).astype(np.float32)
+        return tuple(
+            np.array([np.pad(taps, (k * self.stride, (n - 1 - k) * self.stride)) for k in range(n)])
+            for n in (self.height, self.width)
+        )
+
+
+class ScanSettings(Settings):
+    floor: float = -1.0
+    at_least: PositiveInt = 4
+    at_most: PositiveInt = 60
+    overlap: float = Field(0.7, gt=0, le=1)
+    part_lattice: Lattice = Lattice()
