@@ -39,7 +39,8 @@ def assemble(root: Path, format: str, entries: list[Entry], notes: list[str]) ->
     images = images.assign(split=splits, group=groups)[IMAGE_COLUMNS]
     boxes = pd.DataFrame(box_rows, columns=BOX_COLUMNS)
     images, boxes = (t.sort_values("image", kind="stable", ignore_index=True) for t in (images, boxes))
-    return Dataset(root, format, images, boxes, tuple(notes))
+    numbering = {name: entry.numbering for name, entry in zip(names, entries, strict=True) if entry.numbering}
+    return Dataset(root, format, images, boxes, tuple(notes), numbering)
 
 
 def _merged(root: Path, entries: list[Entry]) -> list[Entry]:
@@ -47,10 +48,12 @@ def _merged(root: Path, entries: list[Entry]) -> list[Entry]:
     by_image: dict[Path, Entry] = {}
     for entry in entries:
         first = by_image.setdefault(entry.image, entry)
-        if set(first.boxes) != set(entry.boxes):
+        if first is not entry and set(first.boxes) != set(entry.boxes):
             raise InputError(
                 f"{root / entry.image}: has different boxes in {first.source} and in {entry.source}"
             )
+        if "test" in entry.splits or ("val" in entry.splits and "test" not in first.splits):
+            first.numbering = entry.numbering  # results use the ids of the split that keeps the image
         first.splits |= entry.splits
     return list(by_image.values())
 

@@ -1,10 +1,12 @@
 """The tables of images and boxes that every reader produces."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
+from mocodet.data.entries import Numbering
 from mocodet.errors import InputError
 
 SPLITS = {
@@ -27,7 +29,8 @@ class Dataset:
     `boxes` has `image`, `label`, the 0-based continuous `xmin`, `ymin`, `xmax`, `ymax`, and the
     flags `difficult` and `ignore` (a crowd region).
 
-    `notes` lists everything that was repaired or skipped, one line each.
+    `notes` lists everything that was repaired or skipped, one line each. `numbering` keeps,
+    by image, the ids of COCO and YOLO files.
     """
 
     root: Path
@@ -35,6 +38,7 @@ class Dataset:
     images: pd.DataFrame
     boxes: pd.DataFrame
     notes: tuple[str, ...] = ()
+    numbering: Mapping[str, Numbering] = field(default_factory=dict, repr=False)
 
     @property
     def labels(self) -> list[str]:

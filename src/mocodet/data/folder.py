@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from functools import lru_cache
+from pathlib import Path
 
 from mocodet.data.images import SUFFIXES
 from mocodet.data.text import tidy
@@ -12,10 +13,11 @@ from mocodet.errors import InputError
 MAX_DEPTH = 6
 MAX_FILES = 1_000_000
 _SKIPPED = {"__MACOSX", "SegmentationClass", "SegmentationObject"}  # they reuse the images' stems
-_SPLIT_WORDS = {
-    **dict.fromkeys(["train", "training", "trainval"], "train"),
+SPLIT_WORDS = {
+    **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["val", "valid", "validation"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
+    "trainval": "trainval",
 }
 
 
@@ -33,27 +35,26 @@ class Folder:
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [file for file in self.files if file.suffix.lower() in suffixes]
 
+    def split_lists(self) -> list[Path]:
+        """The text files that are named after a split."""
+        return [file for file in self.with_suffix(".txt") if file.stem.lower() in SPLIT_WORDS]
+
     def image_beside(self, annotation: Path, hint: str = "") -> Path | None:
         """The image that has an annotation file's stem; `hint` is a file name that settles a tie."""
-        split = split_of(annotation.parent)
-        namesakes = self._by_stem.get(tidy(annotation.stem), [])
-        namesakes = [image for image in namesakes if not split or split_of(image.parent) in (split, None)]
-        return self._nearest(namesakes, annotation, written_path(hint).name)
+        images = self._namesakes(annotation.stem, split_of(annotation.parent))
+        return self._nearest(images, annotation, written_path(hint).name)
 
     def image_named(self, name: str, source: Path) -> Path | None:
         """The image that `source` refers to, by a path that may be stale or lack its extension."""
         written = written_path(name)
-        stem = written.stem if written.suffix.lower() in SUFFIXES else written.name
-        namesakes = self._by_stem.get(tidy(stem), [])
-        split = split_of(Path(written.parent.name)) or split_of(source.parent)
-        shared = {image: shared_tail(image.parent.parts, written.parent.parts) for image in namesakes}
-        namesakes = [image for image in namesakes if shared[image] == max(shared.values())]
-        namesakes = [
-            image
-            for image in namesakes
-            if shared[image] or not split or split_of(image.parent) in (split, None)
-        ]
-        return self._nearest(namesakes, source, written.name)
+        split = split_of(source.parent) or split_of(Path(*written.parent.parts[-2:]))
+        images = closest_paths(self._namesakes(image_stem(written), split), written)
+        return self._nearest(images, source, written.name)
+
+    def _namesakes(self, stem: str, split: str | None) -> list[Path]:
+        """The images with this stem, but for those in another split's folder."""
+        images = self._by_stem.get(tidy(stem), [])
+        return [image for image in images if not split or split_of(image.parent) in (split, None)]
 
     def _nearest(self, images: list[Path], source: Path, name: str) -> Path | None:
         def closeness(image: Path) -> tuple[bool, int, bool, bool]:
@@ -72,21 +73,40 @@ class Folder:
         return best
 
 
+@lru_cache(maxsize=1024)
 def split_of(path: Path) -> str | None:
-    """The split that a path names, as do `valid/images` and `instances_train2017`."""
-    words = re.findall(r"[^\W\d_]+", str(path).lower())
-    return next((_SPLIT_WORDS[word] for word in reversed(words) if word in _SPLIT_WORDS), None)
+    """The split that a path names, as do `valid/images` and `instances_train2017`.
+
+    The innermost name decides, but a whole name beats a word: `train/test_tubes` is train.
+    """
+    parts = [re.findall(r"[^\W\d_]+", part.lower()) for part in reversed(path.parts)]
+    words = (word for part in sorted(parts, key=lambda part: len(part) > 1) for word in reversed(part))
+    return next((SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS), None)
 
 
-def written_path(name: str) -> PurePosixPath:
+def written_path(name: str) -> Path:
     """A path that may have been written on another system."""
-    return PurePosixPath(name.strip().replace("\\", "/"))
+    return Path(name.strip().replace("\\", "/"))
 
 
-def shared_tail(a: tuple[str, ...], b: tuple[str, ...]) -> int:
+def image_stem(written: Path) -> str:
+    """The stem of a name that may hold dots, with or without an image's extension."""
+    return tidy(written.stem if written.suffix.lower() in SUFFIXES else written.name)
+
+
+def closest_paths(paths: list[Path], written: Path) -> list[Path]:
+    """The paths whose folders end most like those of `written`."""
+    if len(paths) < 2:
+        return paths
+    shared = [shared_tail(path.parent, written.parent) for path in paths]
+    most = max(shared)
+    return [path for path, count in zip(paths, shared, strict=True) if count == most]
+
+
+def shared_tail(a: Path, b: Path) -> int:
     """How many last parts two paths have in common."""
-    pairs = zip(reversed(a), reversed(b), strict=False)
-    return next((n for n, (x, y) in enumerate(pairs) if x != y), min(len(a), len(b)))
+    pairs = list(zip(reversed(a.parts), reversed(b.parts), strict=False))
+    return next((n for n, (x, y) in enumerate(pairs) if x != y), len(pairs))
 
 
 def _walk(root: Path) -> list[Path]:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from mocodet.data import voc
+from mocodet.data import coco, voc, yolo
 from mocodet.data.assemble import assemble
 from mocodet.data.dataset import Dataset
 from mocodet.data.folder import Folder
 from mocodet.errors import InputError
 from mocodet.files import StrPath
 
-READERS = {"voc": voc}
+READERS = {"voc": voc, "coco": coco, "yolo": yolo}
 
 
 def read_dataset(folder: StrPath, format: str | None = None) -> Dataset:

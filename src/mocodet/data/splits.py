@@ -13,13 +13,14 @@ _PRECEDENCE = ("test", "val", "train")
 
 def given_splits(entries: Sequence[Entry], notes: list[str]) -> list[str] | None:
     """Each entry's split, or None if the data set sets no images apart from training."""
+    # trainval needs no rule: an image that neither train nor val claims falls to train.
     claims = [[split for split in _PRECEDENCE if split in entry.splits] or ["train"] for entry in entries]
     if all(splits == claims[0] and "train" in splits for splits in claims):
         return None
     for entry, splits in zip(entries, claims, strict=True):
         if len(splits) > 1:
             notes.append(f"{entry.image}: listed in {' and '.join(splits)}; kept in {splits[0]} only")
-        elif not any(entry.splits):
+        elif entry.splits <= {None}:
             notes.append(f"{entry.image}: belongs to no split; put in train")
     return [splits[0] for splits in claims]
 

@@ -9,6 +9,9 @@ from typing import Any
 from mocodet.errors import InputError
 
 MAX_BYTES = 2**30
+_FLAGS = dict.fromkeys(["0", "0.0", "false", "unspecified"], False) | dict.fromkeys(
+    ["1", "1.0", "true"], True
+)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -50,6 +53,28 @@ def number(value: Any, where: str) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(f"{where}: expected a number, found {value!r:.60}")
+
+
+def flag(value: object, where: str) -> bool:
+    """A yes or no; no where it is left out."""
+    word = str(value or 0).lower()
+    if word not in _FLAGS:
+        raise InputError(f"{where}: expected 0 or 1, found {value!r:.60}")
+    return _FLAGS[word]
+
+
+def recorded_size(width: Any, height: Any) -> tuple[float, float] | None:
+    """The size that an annotation records, unless it is missing or zero."""
+    try:
+        size = float(width), float(height)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return size if all(size) else None
+
+
+def identifier(value: object) -> str:
+    """An id as text, equal for 7, 7.0 and "7"."""
+    return tidy(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def tidy(name: object) -> str:

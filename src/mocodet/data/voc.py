@@ -7,14 +7,10 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from mocodet.data.entries import Box, Entry
-from mocodet.data.folder import Folder, split_of, written_path
-from mocodet.data.images import SUFFIXES
-from mocodet.data.text import number, read_bytes, read_lines, tidy
+from mocodet.data.folder import SPLIT_WORDS, Folder, closest_paths, image_stem, split_of, written_path
+from mocodet.data.text import flag, number, read_bytes, read_lines, recorded_size, tidy
 from mocodet.errors import InputError
 from mocodet.metrics.overlap import CORNERS
-
-_FLAGS = {"": False, "0": False, "false": False, "unspecified": False, "1": True, "true": True}
-_LISTS = {"train", "training", "trainval", "val", "valid", "validation", "test", "testing"}
 
 
 def recognise(folder: Folder) -> bool:
@@ -25,68 +21,57 @@ def recognise(folder: Folder) -> bool:
 
 def read(folder: Folder, notes: list[str]) -> list[Entry]:
     files = folder.with_suffix(".xml")
-    listed = _listed_splits(folder, files)
+    by_stem = defaultdict(list)
+    for file in files:
+        by_stem[tidy(file.stem)].append(file)
+    listed = _listed_splits(folder, by_stem)
+
     entries = []
     for file in files:
         if listed and file not in listed:
             notes.append(f"{file}: skipped, as no list in ImageSets/Main names it")
             continue
-        root = _parse(folder.root / file)
-        if root.tag != "annotation" and not listed:
-            notes.append(f"{file}: skipped, as it holds <{root.tag}> and not a VOC <annotation>")
-            continue
+        path = folder.root / file
+        root = _parse(path)
         name = _text(root, "filename")
         image = folder.image_beside(file, name)
-        if not image and (other := folder.image_named(name, file)) and not _is_annotated(other, files):
-            image = other
+        # <filename> is often stale, so it is a last resort, and never takes another file's image.
+        if not image and image_stem(written_path(name)) not in by_stem:
+            image = folder.image_named(name, file)
         if image:
-            splits = listed.get(file, {split_of(image.parent) or split_of(file.parent)})
-            entries.append(Entry(image, file, splits, _boxes(root, folder.root / file), _size(root)))
+            splits = listed.get(file) or {split_of(image.parent) or split_of(file.parent)}
+            size = recorded_size(_text(root, "size/width"), _text(root, "size/height"))
+            entries.append(Entry(image, file, splits, _boxes(root, path), size))
         elif listed:
-            raise InputError(f"{folder.root / file}: its image {name or file.stem} is missing")
+            raise InputError(f"{path}: its image {file.stem} is missing")
         else:
-            notes.append(f"{file}: skipped, as its image is missing")
+            notes.append(f"{file}: skipped, as no image has its name")
 
-    annotated = {entry.image.with_suffix("") for entry in entries}
-    folders, stems = {image.parent for image in annotated}, {file.stem for file in files}
+    used = {entry.image for entry in entries}
     for image in folder.images:
-        if image.parent in folders and image.stem not in stems and image.with_suffix("") not in annotated:
+        if image not in used and not (listed and tidy(image.stem) in by_stem):
             notes.append(f"{image}: skipped, as it has no XML file")
     return entries
 
 
-def _is_annotated(image: Path, files: list[Path]) -> bool:
-    return any(file.stem == image.stem for file in files)
-
-
-def _listed_splits(folder: Folder, files: list[Path]) -> dict[Path, set[str | None]]:
+def _listed_splits(folder: Folder, by_stem: dict[str, list[Path]]) -> dict[Path, set[str | None]]:
     """The splits of each XML file that a list names."""
-    by_stem = defaultdict(list)
-    for file in files:
-        by_stem[tidy(file.stem)].append(file)
-    lists = [
-        file
-        for file in folder.with_suffix(".txt")
-        if file.parent.parts[-2:] == ("ImageSets", "Main") and file.stem.lower() in _LISTS
-    ]
-    listed: dict[Path, set[str | None]] = defaultdict(set)
-    # trainval comes last, and only adds what train and val leave out.
-    for source in sorted(lists, key=lambda file: file.stem.lower() == "trainval"):
-        split, is_union = split_of(Path(source.stem)), source.stem.lower() == "trainval"
-        for where, line in read_lines(folder.root / source):
-            file = _listed_file(line, where, source.parents[2], by_stem)
-            if not (is_union and "val" in listed[file]):
-                listed[file].add(split)
-    return dict(listed)
+    listed: dict[Path, set[str | None]] = {}
+    for source in folder.split_lists():
+        if source.parent.parts[-2:] == ("ImageSets", "Main"):
+            split, home = SPLIT_WORDS[source.stem.lower()], source.parents[2] / "Annotations"
+            for where, line in read_lines(folder.root / source):
+                listed.setdefault(_listed_file(line, where, home, by_stem), set()).add(split)
+    return listed
 
 
-def _listed_file(line: str, where: str, base: Path, by_stem: dict[str, list[Path]]) -> Path:
-    written = written_path(line)
-    stem = written.stem if written.suffix.lower() in SUFFIXES | {".xml"} else written.name
-    found = by_stem.get(tidy(stem)) or by_stem.get(tidy(re.sub(r"\s+(-1|0|1)$", "", stem)), [])
+def _listed_file(line: str, where: str, home: Path, by_stem: dict[str, list[Path]]) -> Path:
+    """The XML file for a line: a stem or a path, perhaps followed by a class list's -1, 0 or 1."""
+    written = written_path(line.removesuffix(".xml"))
+    stem = image_stem(written)
+    found = by_stem.get(stem) or by_stem.get(re.sub(r" (-1|0|1)$", "", stem), [])
     if len(found) > 1:
-        home = base / "Annotations" / written.parent
-        found = [file for file in found if file.parent == home] or found
+        found = closest_paths(found, home / written)
     if len(found) != 1:
         cause = f"could mean {found[0]} or {found[1]}" if found else f"has no annotation {stem}.xml"
         raise InputError(f"{where}: {line!r} {cause}")
@@ -105,14 +90,6 @@ def _text(element: Element, tag: str) -> str:
     return (element.findtext(tag) or "").strip()
 
 
-def _size(root: Element) -> tuple[float, float] | None:
-    try:
-        width, height = float(_text(root, "size/width")), float(_text(root, "size/height"))
-    except ValueError:
-        return None
-    return (width, height) if width and height else None
-
-
 def _boxes(root: Element, path: Path) -> list[Box]:
     if root.tag != "annotation":
         raise InputError(f"{path}: holds <{root.tag}> and not a VOC <annotation>")
@@ -126,8 +103,6 @@ def _box(item: Element, where: str) -> Box:
         raise InputError(f"{where}: has no <name>")
     if len(frames) != 1:
         raise InputError(f"{where}: has {len(frames)} <bndbox> elements; give each object one")
-    difficult = _text(item, "difficult")
-    if difficult.lower() not in _FLAGS:
-        raise InputError(f"{where}: <difficult> must be 0 or 1, not {difficult!r}")
+    difficult = flag(_text(item, "difficult"), f"{where}, <difficult>")
     x1, y1, x2, y2 = (number(_text(frames[0], tag), f"{where}, <{tag}>") for tag in CORNERS)
-    return Box(label, (x1 - 1, y1 - 1, x2, y2), _FLAGS[difficult.lower()])
+    return Box(label, (x1 - 1, y1 - 1, x2, y2), difficult)

@@ -42,7 +42,7 @@ def match(detections: pd.DataFrame, boxes: pd.DataFrame, min_overlap: float = 0.
     outcomes[near[(inside > 0) & (inside >= min_overlap * area(found[near]))]] = IGNORED
 
     rows, columns = rows[~region], columns[~region]
-    overlap = iou(found[rows], truth[columns])
+    overlap = iou(found.T.take(rows, axis=1).T, truth.T.take(columns, axis=1).T)  # faster by corner
     enough = overlap >= min_overlap
     rows, columns = rows[enough], columns[enough]
     claims = _first_of_each(rows, order=np.argsort(-overlap[enough], kind="stable"))

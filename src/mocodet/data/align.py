@@ -1,0 +1,100 @@
+"""Finding the images and labels of a data set that a detection file refers to."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from mocodet.data.dataset import Dataset
+from mocodet.data.detections import is_coco_results, read_detections
+from mocodet.data.folder import closest_paths, image_stem, written_path
+from mocodet.data.text import identifier, tidy
+from mocodet.errors import InputError
+from mocodet.metrics.overlap import CORNERS
+
+
+def aligned_detections(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
+    """Read detections under the data set's own names. Where a name fits several images, `split` decides."""
+    table = read_detections(path)
+    if len(table) and 0 < table[CORNERS].to_numpy().max() <= 1:
+        raise InputError(f"{path}: the boxes are fractions of the image's size; give them in pixels")
+    by_id = is_coco_results(path)
+    images = _Images(dataset, split, by_id, path)
+    table["image"] = table["image"].map(
+        {written: images.find(written) for written in table["image"].unique()}
+    )
+
+    if by_id:
+        table["label"] = [
+            dataset.numbering[image].labels.get(label, label) if image in dataset.numbering else label
+            for image, label in zip(table["image"], table["label"], strict=True)
+        ]
+    tables = {id(numbering.labels): numbering.labels for numbering in dataset.numbering.values()}
+    known = set(dataset.labels).union(*(labels.values() for labels in tables.values()))
+    labels = {written: _find_label(written, known, by_id, path) for written in table["label"].unique()}
+    return table.assign(label=table["label"].map(labels))
+
+
+class _Images:
+    """Finds an image by COCO id, name or path, or by the number that a spreadsheet made of its name."""
+
+    def __init__(self, dataset: Dataset, split: str, by_id: bool, source: Path) -> None:
+        self.source = source
+        self.names = dict(zip(map(Path, dataset.images["path"]), dataset.images["image"], strict=True))
+        self.scored = set(dataset.subset(split).images["image"])
+        self.exact, self.by_stem, self.by_number = defaultdict(list), defaultdict(list), defaultdict(list)
+        self.has_ids = by_id and dataset.format == "coco"
+        for path, name in self.names.items():
+            self.exact[dataset.numbering[name].image if self.has_ids else name].append(path)
+            self.by_stem[tidy(path.stem)].append(path)
+            self.by_number[_as_number(path.stem)].append(path)
+
+    def find(self, written: str) -> str:
+        names = [self.names[path] for path in self._candidates(written)]
+        if not names:
+            kind = "id" if self.has_ids else "name"
+            raise InputError(f"{self.source}: no image of the data set has the {kind} {written!r}")
+        scored = [name for name in names if name in self.scored]
+        if len(scored) > 1:
+            fix = "score one split at a time" if self.has_ids else "give its path"
+            raise InputError(
+                f"{self.source}: the image {written!r} could be {scored[0]} or {scored[1]}; {fix}"
+            )
+        return (scored or names)[0]
+
+    def _candidates(self, written: str) -> list[Path]:
+        if written in self.exact:
+            return self.exact[written]
+        if self.has_ids and written.isdigit():
+            return []
+        path = written_path(written)
+        # A stem may itself end like an image's name: photo.png.jpg.
+        namesakes = self.by_stem.get(image_stem(path)) or self.by_stem.get(tidy(path.name))
+        if not namesakes:
+            return self.by_number.get(_as_number(written), [])
+        closest = closest_paths(namesakes, path)
+        return [other for other in closest if other.name == path.name] or closest
+
+
+def _find_label(written: str, known: Collection[str], by_id: bool, source: Path) -> str:
+    if tidy(written) in known:
+        return tidy(written)
+    equal = [label for label in known if _as_number(label) == _as_number(written)]
+    if len(equal) == 1:
+        return equal[0]
+    listing = ", ".join(sorted(known)[:20]) + (", ..." if len(known) > 20 else "")
+    cause = f"the label {written!r} is unknown"
+    if by_id:
+        cause = f"the category_id {written} is neither an id in the data set's files nor a label"
+    raise InputError(f"{source}: {cause}; the data set's labels are {listing}")
+
+
+def _as_number(name: str) -> str:
+    """What is left of a name such as 000012 or 1.50 once it has been taken for a number."""
+    if name.isascii() and name.isdigit():
+        return name.lstrip("0") or "0"
+    try:
+        return name if "_" in name else identifier(float(name))
+    except ValueError:
+        return name
