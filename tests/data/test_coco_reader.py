@@ -57,6 +57,12 @@ def test_flags_are_kept(tmp_path, file, extra, column):
     assert list(read_dataset(tmp_path).subset("test").boxes[column]) == [True, False]
 
 
+def test_an_empty_file_does_not_silently_drop_its_split(tmp_path, file):
+    write(file, "")
+    with pytest.raises(InputError, match="not valid JSON"):
+        read_dataset(tmp_path)
+
+
 def test_other_json_files_are_noted(tmp_path):
     write_coco(tmp_path, labels="annotations/instances_{}.json")
     write(tmp_path / "annotations/captions_val.json", '{"images": [], "annotations": [{"caption": "a"}]}')

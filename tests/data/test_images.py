@@ -67,8 +67,9 @@ def test_broken_files_are_named(tmp_path, read, name):
     path = tmp_path / name
     with pytest.raises(InputError, match=f"{name}.*No such file"):
         read(path)
-    path.write_bytes(photo(path).read_bytes()[:2000])
-    with pytest.raises(InputError, match=f"{name}.*truncated"):
+    Image.open(photo(path)).convert("RGB").save(path)  # without EXIF
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(InputError, match=f"{name}.*[Tt]runcated"):
         read(path)
     path.write_text("<html>")
     with pytest.raises(InputError, match=f"{name}: not an image"):

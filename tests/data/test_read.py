@@ -133,6 +133,13 @@ def test_a_second_format_is_mentioned_and_can_be_chosen(tmp_path):
         read_dataset(tmp_path, "coco")
 
 
+def test_stray_files_of_other_formats_do_not_decide(tmp_path):
+    write(write_yolo(tmp_path) / "train/images/000001.xml", voc_xml(CAT))
+    write(tmp_path / "train_settings.json", '{"epochs": 3}')
+    dataset = read_dataset(tmp_path)
+    assert (dataset.format, boxes_of(dataset), len(dataset.notes)) == ("yolo", BOXES, 1)
+
+
 def test_folders_that_hold_no_data_set(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="no such folder"):
         read_dataset(tmp_path / "absent")

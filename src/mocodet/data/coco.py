@@ -1,6 +1,7 @@
 """COCO annotations: one JSON file for each split, or one for all images."""
 
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ from mocodet.errors import InputError
 Record = dict[str, Any]
 
 
-def recognise(folder: Folder) -> bool:
-    return any(_looks_like_coco(folder.root / file) for file in folder.with_suffix(".json"))
+def count_annotated(folder: Folder) -> int:
+    paths = filter(_looks_like_coco, (folder.root / file for file in folder.with_suffix(".json")))
+    return sum(max(1, read_bytes(path).count(b'"file_name"')) for path in paths)
 
 
 def read(folder: Folder, notes: list[str]) -> list[Entry]:
@@ -58,11 +60,12 @@ def records(items: Any, where: str, *keys: str) -> list[tuple[str, Record]]:
 
 def _looks_like_coco(path: Path) -> bool:
     """Judge without parsing, so that a damaged file is reported and not passed over."""
-    content = read_bytes(path)
-    if content.lstrip().startswith(b"["):
+    content = read_bytes(path).strip().removeprefix(BOM_UTF8)
+    if content.startswith(b"["):
         return False
     named = re.search("coco|instances|annotations", path.stem.lower()) or split_of(Path(path.stem))
-    return bool(named or re.search(rb'"(images|annotations)"\s*:\s*\[', content))
+    damaged = named and not (content.startswith(b"{") and content.endswith(b"}"))
+    return bool(damaged or re.search(rb'"(images|annotations)"\s*:\s*\[', content))
 
 
 def _entries(content: Record, file: Path, folder: Folder) -> list[Entry]:

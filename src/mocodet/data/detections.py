@@ -49,7 +49,8 @@ def read_detections(path: StrPath) -> pd.DataFrame:
         return _table(_csv_rows(path, lines, *header))
     if path.suffix.lower() == ".txt":
         return _table(_devkit_rows(path))
-    raise InputError(f"{path}: found no header with the columns {','.join(COLUMNS)}")
+    start = f"starts with {lines[0].strip()!r:.80}" if lines else "is empty"
+    raise InputError(f"{path}: has no header with all of {','.join(COLUMNS)}; the file {start}")
 
 
 def is_coco_results(path: Path) -> bool:
@@ -97,7 +98,7 @@ def _csv_rows(path: Path, lines: list[str], start: int, delimiter: str, names: l
             raise InputError(
                 f"{where}: the numbers hold both points and commas; use one, as the decimal mark"
             )
-        yield where, _unquoted(image), _unquoted(label), [number(n.replace(",", "."), where) for n in numbers]
+        yield where, _unquoted(image), _unquoted(label), [_local_number(n, where) for n in numbers]
 
 
 def _csv_cells(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[tuple[str, list[str]]]:
@@ -109,6 +110,10 @@ def _csv_cells(path: Path, lines: list[str], start: int, delimiter: str) -> Iter
                 yield f"{path}, line {start + 1 + reader.line_num}", cells
     except csv.Error as error:
         raise InputError(f"{path}, line {start + 1 + reader.line_num}: {error}") from None
+
+
+def _local_number(cell: str, where: str) -> float:
+    return number(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"), where)
 
 
 def _unquoted(text: str) -> str:

@@ -27,17 +27,21 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.files = _walk(root)
-        self.images = [file for file in self.files if file.suffix.lower() in SUFFIXES]
+        self._suffixes = [file.suffix.lower() for file in self.files]
+        self.images = self.with_suffix(*SUFFIXES)
         self._by_stem = defaultdict(list)
         for image in self.images:
             self._by_stem[tidy(image.stem)].append(image)
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
-        return [file for file in self.files if file.suffix.lower() in suffixes]
+        return [file for file, suffix in zip(self.files, self._suffixes, strict=True) if suffix in suffixes]
 
     def split_lists(self) -> list[Path]:
         """The text files that are named after a split."""
         return [file for file in self.with_suffix(".txt") if file.stem.lower() in SPLIT_WORDS]
+
+    def has_image(self, stem: str) -> bool:
+        return tidy(stem) in self._by_stem
 
     def image_beside(self, annotation: Path, hint: str = "") -> Path | None:
         """The image that has an annotation file's stem; `hint` is a file name that settles a tie."""

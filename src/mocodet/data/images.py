@@ -21,6 +21,7 @@ SUFFIXES = frozenset(
 )
 _TOO_LARGE = f"the image has more than {MAX_PIXELS // 10**6} megapixels; scale it down"
 _END_OF_JPEG = b"\xff\xd9"
+_PNG_METADATA = (b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp")  # where an orientation may be
 
 ImageSource = StrPath | Image.Image | np.ndarray
 
@@ -50,10 +51,13 @@ def inspect_image(path: Path) -> ImageInfo:
     """Measure and hash an image, and check that it is whole, without decoding it where possible."""
     with _opened(path) as image:
         content = path.read_bytes()
+        digest = hashlib.sha256(content).hexdigest()[:32]
+        if image.format == "PNG" and not any(mark in content for mark in _PNG_METADATA):
+            image.verify()  # asking for its EXIF would decode it
+            return ImageInfo(image.size, False, digest)
         if not (image.format in ("JPEG", "MPO") and content.endswith(_END_OF_JPEG)):
             image.load()
-        sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return ImageInfo(image.size, sideways, hashlib.sha256(content).hexdigest()[:32])
+        return ImageInfo(image.size, image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8), digest)
 
 
 def image_names(paths: Iterable[StrPath]) -> list[str]:

@@ -23,7 +23,10 @@ def read_dataset(folder: StrPath, format: str | None = None) -> Dataset:
 
 
 def _recognise(files: Folder, notes: list[str]) -> str:
-    found = [name for name, reader in READERS.items() if reader.recognise(files)]
+    """The first of READERS that is present, unless another annotates more than twice as many images."""
+    counts = {name: reader.count_annotated(files) for name, reader in READERS.items()}
+    most = min(max(counts.values()), len(files.images))
+    found = sorted(filter(counts.__getitem__, counts), key=lambda name: 2 * counts[name] < most)
     if not found:
         missing = "VOC XML, COCO JSON or YOLO text annotations" if files.images else "images"
         raise InputError(f"{files.root}: found no {missing}")

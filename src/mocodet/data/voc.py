@@ -13,10 +13,9 @@ from mocodet.errors import InputError
 from mocodet.metrics.overlap import CORNERS
 
 
-def recognise(folder: Folder) -> bool:
-    return any(
-        file.parent.name == "Annotations" or folder.image_beside(file) for file in folder.with_suffix(".xml")
-    )
+def count_annotated(folder: Folder) -> int:
+    files = folder.with_suffix(".xml")
+    return sum(file.parent.name == "Annotations" or folder.has_image(file.stem) for file in files)
 
 
 def read(folder: Folder, notes: list[str]) -> list[Entry]:
@@ -24,7 +23,7 @@ def read(folder: Folder, notes: list[str]) -> list[Entry]:
     by_stem = defaultdict(list)
     for file in files:
         by_stem[tidy(file.stem)].append(file)
-    listed = _listed_splits(folder, by_stem)
+    listed = _listed_splits(folder, by_stem, notes)
 
     entries = []
     for file in files:
@@ -54,13 +53,17 @@ def read(folder: Folder, notes: list[str]) -> list[Entry]:
     return entries
 
 
-def _listed_splits(folder: Folder, by_stem: dict[str, list[Path]]) -> dict[Path, set[str | None]]:
+def _listed_splits(
+    folder: Folder, by_stem: dict[str, list[Path]], notes: list[str]
+) -> dict[Path, set[str | None]]:
     """The splits of each XML file that a list names."""
     listed: dict[Path, set[str | None]] = {}
     for source in folder.split_lists():
         if source.parent.parts[-2:] == ("ImageSets", "Main"):
             split, home = SPLIT_WORDS[source.stem.lower()], source.parents[2] / "Annotations"
-            for where, line in read_lines(folder.root / source):
+            if not (lines := read_lines(folder.root / source)):
+                notes.append(f"{source}: lists no images")
+            for where, line in lines:
                 listed.setdefault(_listed_file(line, where, home, by_stem), set()).add(split)
     return listed
 

@@ -1,7 +1,6 @@
 """YOLO annotations: one text file for each image, with a box or a polygon in each row."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,8 +14,8 @@ MAX_FRACTION = 2  # beyond it a coordinate is no overshoot, but a count of pixel
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|nan|inf", re.IGNORECASE)
 
 
-def recognise(folder: Folder) -> bool:
-    return any(folder.image_beside(file) for file in folder.with_suffix(".txt"))
+def count_annotated(folder: Folder) -> int:
+    return sum(folder.has_image(file.stem) for file in folder.with_suffix(".txt"))
 
 
 def read(folder: Folder, notes: list[str]) -> list[Entry]:
@@ -57,9 +56,9 @@ def _label_files(folder: Folder, notes: list[str]) -> dict[Path, Path]:
         file: folder.image_beside(file) for file in folder.with_suffix(".txt") if not is_class_list(file)
     }
     pairs = {file: image for file, image in found.items() if image}
-    homes = Counter(file.parent for file in pairs)
+    homes = {file.parent for file in pairs}
     for file in found:
-        if file not in pairs and file not in lists and (homes[file.parent] or "labels" in file.parts):
+        if file not in pairs and file not in lists and (file.parent in homes or "labels" in file.parts):
             notes.append(f"{file}: skipped, as no image has its name")
     return pairs
 
