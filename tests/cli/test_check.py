@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 from data.exports import IMAGES, LABELS, write, write_coco, write_voc, write_yolo
@@ -50,6 +52,10 @@ def test_bad_input_is_one_line_and_status_2(tmp_path, capsys):
     )
 
 
-def test_a_failed_write_is_one_line_and_status_1(tmp_path, capsys):
-    assert main(["check", str(write_voc(tmp_path)), "--draw", str(write(tmp_path / "file", ""))]) == 1
-    assert capsys.readouterr().err == f"mocodet: {tmp_path}/file: File exists\n"
+def test_a_write_that_is_cut_short_is_one_line_and_leaves_nothing(tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))"
+    program = f"{limit}; from mocodet.cli import main; raise SystemExit(main())"
+    arguments = ["check", write_voc(tmp_path / "set"), "--draw", tmp_path / "drawn"]
+    result = subprocess.run([sys.executable, "-B", "-c", program, *arguments], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, "mocodet: [Errno 27] File too large\n")
+    assert not list((tmp_path / "drawn").iterdir())

@@ -1,6 +1,7 @@
 """Pictures of a data set's boxes, to check by eye that they were read correctly."""
 
 from colorsys import hsv_to_rgb
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -31,8 +32,10 @@ def draw_dataset(dataset: Dataset, folder: Path) -> None:
         boxes = dataset.boxes.iloc[rows.get(image.image, [])].copy()
         boxes[CORNERS] *= picture.width / image.width
         _draw_boxes(picture, boxes, colours, font)
+        encoded = BytesIO()  # Pillow's own writing does not notice a disk that fills up
+        picture.save(encoded, "JPEG", quality=90)
         with atomic(folder / f"{image.image}.boxes.jpg") as scratch:
-            picture.save(scratch, quality=90)
+            scratch.write_bytes(encoded.getvalue())
 
 
 def _draw_boxes(
