@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 import h5py
 import numpy as np
@@ -12,7 +13,6 @@ from pydantic import BaseModel
 
 from mocodet.files import StrPath, atomic
 
-T = TypeVar("T")
 CHUNK_BYTES = 2**18
 
 
@@ -38,19 +38,24 @@ def write(group: h5py.Group, name: str, value: Any) -> None:
         if isinstance(value, dict):  # keys are users' text, which HDF5 names cannot always hold
             write(members, "keys", list(value))
             value = tuple(value.values())
-        items = enumerate(value) if isinstance(value, tuple) else ((f.name, getattr(value, f.name)) for f in fields(value))
+        items = (
+            enumerate(value)
+            if isinstance(value, tuple)
+            else ((f.name, getattr(value, f.name)) for f in fields(value))
+        )
         for key, item in items:
             write(members, str(key), item)
     else:
         group.attrs[name] = json.dumps(value)
 
 
-def read(group: h5py.Group, name: str, kind: type[T] | Any) -> T:
+def read(group: h5py.Group, name: str, kind: Any) -> Any:
     """What `write` stored from a value of type `kind`."""
-    value: Any
+    if get_origin(kind) is UnionType:  # optional
+        kind = get_args(kind)[0]
     if name in group.attrs:
         value = json.loads(group.attrs[name])
-        return kind.model_validate(value) if hasattr(kind, "model_validate") else value
+        return kind.model_validate(value) if isinstance(value, dict) else value
     member = group[name]
     if isinstance(member, h5py.Dataset):
         value = member[()]
@@ -71,19 +76,37 @@ def save(path: StrPath, **values: Any) -> None:
             write(file, name, value)
 
 
-def load(path: StrPath, name: str, kind: type[T] | Any = np.ndarray) -> T:
+def load(path: StrPath, name: str, kind: Any = None) -> Any:
     with open_file(path) as file:
         return read(file, name, kind)
 
 
-def append(group: h5py.Group, name: str, rows: np.ndarray) -> None:
+def append(group: h5py.Group, name: str, rows: np.ndarray, **filters: Any) -> None:
     """Add rows to a chunked dataset, which the first call creates."""
     if name not in group:
         shape = rows.shape[1:]
         row = tuple(max(size, 1) for size in shape)
         chunks = (max(CHUNK_BYTES // (rows.itemsize * int(np.prod(row))), 1), *row)
-        group.create_dataset(name, (0, *shape), rows.dtype, maxshape=(None, *row), chunks=chunks)
+        group.create_dataset(name, (0, *shape), rows.dtype, maxshape=(None, *row), chunks=chunks, **filters)
     dataset = group[name]
     dataset.resize(len(dataset) + len(rows), axis=0)
     if rows.size:
         dataset[-len(rows) :] = rows
+
+
+class Stacked:
+    """Datasets read as one, end to end, in slices of rows."""
+
+    def __init__(self, datasets: list[h5py.Dataset]) -> None:
+        self._datasets = datasets
+        self._starts = np.cumsum([0] + [len(dataset) for dataset in datasets])
+        self.shape = (int(self._starts[-1]), *datasets[0].shape[1:])
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        spans = zip(self._datasets, rows.start - self._starts, rows.stop - self._starts, strict=False)
+        pieces = [
+            dataset[max(start, 0) : stop]
+            for dataset, start, stop in spans
+            if stop > 0 and start < len(dataset)
+        ]
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [self._datasets[0][:0]])

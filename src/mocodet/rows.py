@@ -19,7 +19,9 @@ class Rows:
 
     @classmethod
     def concatenate(cls, tables: Iterable[Self]) -> Self:
-        columns = zip(*([getattr(table, field.name) for field in fields(cls)] for table in tables), strict=True)
+        columns = zip(
+            *([getattr(table, field.name) for field in fields(cls)] for table in tables), strict=True
+        )
         return cls(*map(np.concatenate, columns))
 
 
@@ -43,8 +45,23 @@ class Candidates(Detections):
     features: np.ndarray  # what the baseline knows of the window
 
 
-def by_image(images: np.ndarray) -> list[tuple[int, slice]]:
-    """Each image in a sorted column, with its rows."""
-    names, starts = np.unique(images, return_index=True)
-    bounds = [*starts.tolist(), len(images)]
+@dataclass(frozen=True)
+class Truth(Rows):
+    """The labelled boxes of one class, sorted by image."""
+
+    image: np.ndarray
+    box: np.ndarray
+    difficult: np.ndarray
+    ignore: np.ndarray
+
+    @property
+    def counts(self) -> np.ndarray:
+        """Whether each box is one that a detector must find."""
+        return ~(self.difficult | self.ignore)
+
+
+def runs(column: np.ndarray) -> list[tuple[int, slice]]:
+    """Each value of a sorted column, such as `image`, with its rows."""
+    names, starts = np.unique(column, return_index=True)
+    bounds = [*starts.tolist(), len(column)]
     return [(int(name), slice(*bounds[k : k + 2])) for k, name in enumerate(names)]

@@ -1,10 +1,19 @@
-"""Settings."""
+"""Each stage's settings. `config.yaml` explains them; stages that detection needs keep theirs in the model."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 
 def _odd(value: int) -> int:
@@ -14,10 +23,11 @@ def _odd(value: int) -> int:
 
 
 Odd = Annotated[int, Field(ge=1, le=63), AfterValidator(_odd)]
+Fraction = Annotated[float, Field(gt=0, le=1)]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Lattice(Settings):
@@ -41,7 +51,10 @@ class Lattice(Settings):
     @property
     def reach(self) -> tuple[int, int]:
         """How many rows and columns from its centre the lattice reads."""
-        return self.height // 2 * self.stride + self.kernel // 2, self.width // 2 * self.stride + self.kernel // 2
+        return (
+            self.height // 2 * self.stride + self.kernel // 2,
+            self.width // 2 * self.stride + self.kernel // 2,
+        )
 
     @cached_property
     def smoothers(self) -> tuple[np.ndarray, ...]:
@@ -58,5 +71,111 @@ class ScanSettings(Settings):
     floor: float = -1.0
     at_least: PositiveInt = 4
     at_most: PositiveInt = 60
-    overlap: float = Field(0.7, gt=0, le=1)
+    overlap: Fraction = 0.7
     part_lattice: Lattice = Lattice()
+
+
+class ExampleSettings(Settings):
+    positive: Fraction = 0.5
+    negative: Fraction = 0.4
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.negative > self.positive:
+            raise ValueError("negative must not exceed positive")
+        return self
+
+
+class CodebookSettings(Settings):
+    gradient_words: int = Field(64, ge=1, le=1024)
+    colour_words: int = Field(32, ge=1, le=1024)
+    images: PositiveInt = 200
+
+
+class AppearanceSettings(Settings):
+    enabled: bool = True
+    codebook: CodebookSettings = CodebookSettings()
+    negatives: PositiveInt = 10_000
+    box_l2: PositiveFloat = 0.3
+    scene_l2: PositiveFloat = 1.0
+
+
+Order = Literal["zeroth", "first", "high", "lbp", "surf"]
+
+
+class MocoSettings(Settings):
+    orders: tuple[Order, ...] = Field(("zeroth", "first", "high"), min_length=1)
+    grid: int = Field(5, ge=1, le=63)
+    pairs: int = Field(512, ge=1, le=8192)
+    arrangement: Literal["gaussian", "uniform", "polar"] = "gaussian"
+    variance: float = Field(0.15, ge=0.01, le=10)
+    bins: Literal[8, 27, 64, 125] = 27
+
+
+class MapSettings(Settings):
+    use: tuple[Literal["final", "parts"], ...] = ("final", "parts")
+    lattice: Lattice = Lattice()
+    evolve_parts: bool = False
+
+
+class TreeSettings(Settings):
+    rounds: NonNegativeInt = 150
+    depth: int = Field(3, ge=1, le=8)
+    rate: Fraction = 0.05
+    feature_fraction: Fraction = 0.15
+    l2: PositiveFloat = 50
+
+
+class SelectionSettings(Settings):
+    features: PositiveInt = 192
+    positives: PositiveInt = 3000
+    negatives: PositiveInt = 3000
+    trees: TreeSettings = TreeSettings(rounds=40, rate=0.1, feature_fraction=0.08)
+
+
+class BootstrapSettings(Settings):
+    rounds: NonNegativeInt = 1
+    negatives: PositiveInt = 4000
+
+
+class ComponentSettings(Settings):
+    learner: Literal["trees", "linear"] = "trees"
+    trees: TreeSettings = TreeSettings()
+    linear_l2: PositiveFloat = 1000
+    own_share: float = Field(0.2, ge=0, le=1)
+    bootstrap: BootstrapSettings = BootstrapSettings()
+
+
+class FusionSettings(Settings):
+    c: PositiveFloat = 0.01
+    relabel_rounds: PositiveInt = 3
+    bootstrap: BootstrapSettings = BootstrapSettings(rounds=2, negatives=1000)
+
+
+class EvolutionSettings(Settings):
+    xi: float = 0.2
+    min_iterations: NonNegativeInt = 1
+    max_iterations: int = Field(6, ge=0, le=50)
+
+
+class RefinementSettings(Settings):
+    enabled: bool = True
+    min_overlap: Fraction = 0.4
+    l2: PositiveFloat = 3000
+
+
+class SuppressionSettings(Settings):
+    measure: Literal["iou", "own_area"] = "iou"
+    overlap: Fraction = 0.35
+
+
+class ClassContextSettings(Settings):
+    enabled: bool = True
+    l2: PositiveFloat = 30
+
+
+class TopicContextSettings(Settings):
+    enabled: bool = True
+    topics: int = Field(20, ge=1, le=1000)
+    weight: PositiveFloat = 1
+    l2: PositiveFloat = 1

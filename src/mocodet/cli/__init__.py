@@ -7,7 +7,7 @@ from importlib import import_module
 
 from mocodet.errors import InputError
 
-COMMANDS = ["check", "evaluate"]
+COMMANDS = ["detect", "check", "evaluate"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -53,7 +53,7 @@ class Dataset:
 
     def subset(self, split: str) -> "Dataset":
         """The images of train, val, trainval, test or all."""
-        return self._keep(self.images["split"].isin(_members(split)))
+        return self.keep(self.images["split"].isin(_members(split)))
 
     def partition(self, train: str = "trainval", test: str = "test") -> tuple["Dataset", "Dataset"]:
         """The images to train on and those to score on, with no photograph on both sides."""
@@ -75,9 +75,10 @@ class Dataset:
         for path in self.images["path"][repeats]:
             notes.append(f"{path}: left out of training, as it repeats a test image")
         noted = replace(self, notes=(*self.notes, *notes))
-        return noted._keep(in_training & ~repeats), noted._keep(in_test)
+        return noted.keep(in_training & ~repeats), noted.keep(in_test)
 
-    def _keep(self, wanted: pd.Series) -> "Dataset":
+    def keep(self, wanted: pd.Series) -> "Dataset":
+        """The images for which `wanted` is true, and their boxes."""
         images = self.images[wanted].reset_index(drop=True)
         boxes = self.boxes[self.boxes["image"].isin(images["image"])].reset_index(drop=True)
         return replace(self, images=images, boxes=boxes)

@@ -26,10 +26,15 @@ Row = tuple[str, str, str, Sequence[float]]  # place for messages, image, label,
 
 
 def write_detections(frame: pd.DataFrame, path: StrPath) -> None:
-    """Write every number exactly, and an apostrophe before text that looks like a formula."""
-    table = frame[COLUMNS].astype({"image": str, "label": str} | dict.fromkeys(CORNERS, float))
-    for column in ("image", "label"):
-        table[column] = table[column].str.replace(f"^({_FORMULA})", r"'\1", regex=True)
+    write_table(frame[COLUMNS].astype({"image": str, "label": str} | dict.fromkeys(CORNERS, float)), path)
+
+
+def write_table(frame: pd.DataFrame, path: StrPath) -> None:
+    """A CSV file with every number exact, and an apostrophe before text that looks like a formula."""
+    text = frame.select_dtypes(exclude=["number", "bool"])
+    table = frame.assign(
+        **{name: text[name].str.replace(f"^({_FORMULA})", r"'\1", regex=True) for name in text}
+    )
     with atomic(path) as scratch:
         table.to_csv(scratch, index=False, lineterminator="\n")
 

@@ -10,11 +10,26 @@ from mocodet.dpm.model import Model
 from mocodet.dpm.responses import describe_windows, final_map
 from mocodet.dpm.scoring import Scorer, Transformed
 from mocodet.dpm.windows import Scan, Windows
+from mocodet.errors import InputError
 from mocodet.features.pyramid import build_pyramid
 from mocodet.moco.maps import Grid
+from mocodet.nms import suppress
 from mocodet.rows import Candidates, Detections
 from mocodet.settings import ScanSettings
-from mocodet.suppression import suppress
+
+MAX_PIXELS = 16_000_000
+
+
+def scan_memory(pixels: int) -> int:
+    """The bytes that a process needs to scan an image."""
+    return 500_000_000 + 600 * pixels
+
+
+def check_size(height: int, width: int, name: object) -> None:
+    if height * width > MAX_PIXELS:
+        raise InputError(
+            f"{name}: more than {MAX_PIXELS // 10**6} megapixels are too many to scan; scale it down"
+        )
 
 
 @dataclass(frozen=True)
@@ -54,7 +69,9 @@ class Baseline:
         for scan in self.scans(image):
             benchmark, pyramid = scan.scorer.model.benchmark_threshold, scan.pyramid
             windows = scan.windows(min(benchmark, settings.floor))
-            loose = suppress(windows.box, windows.score, settings.overlap, iou=True, inclusive=True, limit=settings.at_most)
+            loose = suppress(
+                windows.box, windows.score, settings.overlap, iou=True, inclusive=True, limit=settings.at_most
+            )
             loose = loose[: max(settings.at_least, (windows.score[loose] > settings.floor).sum())]
             grid = Grid(np.array(pyramid.size), pyramid.cell / pyramid.scales[pyramid.interval :])
             candidates, parts = describe_windows(scan, grid, windows[loose], settings.part_lattice)

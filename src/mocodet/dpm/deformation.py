@@ -67,7 +67,18 @@ def deform(responses: Responses, padding: np.ndarray, taps: np.ndarray) -> np.nd
 @njit(cache=True, nogil=True)
 def _max_plus(values: np.ndarray, sources: np.ndarray, step: int, taps: np.ndarray, out: np.ndarray) -> None:
     """out[i] = the max over t of values[sources[t] + step i] + taps[t], in every lane."""
-    rows = (sources[0], sources[1], sources[2], sources[3], sources[4], sources[5], sources[6], sources[7], sources[8], sources[9])
+    rows = (
+        sources[0],
+        sources[1],
+        sources[2],
+        sources[3],
+        sources[4],
+        sources[5],
+        sources[6],
+        sources[7],
+        sources[8],
+        sources[9],
+    )
     for i in range(len(out)):
         shift = np.uint64(step * i)
         for lane in range(out.shape[1]):

@@ -13,13 +13,13 @@ from mocodet.features.fhog import CHANNELS, mirror
 from mocodet.files import StrPath
 
 
-def read_release5(path: StrPath) -> Model:
-    """Read a mixture of star models. General grammars, such as the person grammar, are refused."""
+def read_release5(path: StrPath, label: str | None = None) -> Model:
+    """Read a mixture of star models, under its own label unless one is given. Grammars are refused."""
     try:
         with Path(path).open("rb") as file:
             stored = loadmat(file, squeeze_me=True, struct_as_record=False, mat_dtype=True)["model"]
         if stored.type == "M" and not stored.features.extra_octave:
-            return _model(stored)
+            return _model(stored, label or str(getattr(stored, "class")))
     except FileNotFoundError:
         raise InputError(f"{path}: no such model file") from None
     except Exception as error:  # SciPy raises a dozen kinds on damaged files
@@ -27,7 +27,7 @@ def read_release5(path: StrPath) -> Model:
     raise InputError(f"{path}: a grammar model; only mixtures of star models are supported")
 
 
-def _model(stored: Any) -> Model:
+def _model(stored: Any, label: str) -> Model:
     rules = np.atleast_1d(stored.rules[int(stored.start) - 1])
     roots = [int(_filter_of(stored, np.atleast_1d(rule.rhs)[0]).blocklabel) for rule in rules]
     views = list(dict.fromkeys(roots))  # a mirror pair shares its weights
@@ -36,7 +36,6 @@ def _model(stored: Any) -> Model:
         _component(stored, rule, predictor, views.index(root))
         for rule, predictor, root in zip(rules, predictors, roots, strict=True)
     )
-    label = str(getattr(stored, "class"))
     return Model(label, components, float(stored.thresh), int(stored.sbin), int(stored.interval))
 
 

@@ -37,13 +37,17 @@ def final_map(scan: Scan, grid: Grid) -> np.ndarray:
     return np.rint(squash((flat - model.threshold) / score_unit(model))).astype(np.uint8)
 
 
-def describe_windows(scan: Scan, grid: Grid, windows: Windows, lattice: Lattice) -> tuple[Candidates, np.ndarray]:
+def describe_windows(
+    scan: Scan, grid: Grid, windows: Windows, lattice: Lattice
+) -> tuple[Candidates, np.ndarray]:
     """The windows as candidates of image 0, and their (n, part, level, row, column) part neighbourhoods."""
     scorer, component = scan.scorer, windows.component
     displacements = scan.displacements(windows)
     predicted, visible = scan.predict_boxes(windows, displacements)
     box = zero_based(np.where(visible[:, None], predicted, windows.box))
-    cell = np.column_stack([windows.level - scan.pyramid.interval, windows.corner + _centre_offsets(scan)[component]])
+    cell = np.column_stack(
+        [windows.level - scan.pyramid.interval, windows.corner + _centre_offsets(scan)[component]]
+    )
     patches = _part_patches(scan, grid, cell, component, lattice)
 
     parts = patches[:, :, lattice.levels // 2, *lattice.reach] + scorer.part_offsets[component]
@@ -68,7 +72,9 @@ def describe_windows(scan: Scan, grid: Grid, windows: Windows, lattice: Lattice)
     return candidates, smooth(squash(patches), lattice)
 
 
-def _part_patches(scan: Scan, grid: Grid, cell: np.ndarray, component: np.ndarray, lattice: Lattice) -> np.ndarray:
+def _part_patches(
+    scan: Scan, grid: Grid, cell: np.ndarray, component: np.ndarray, lattice: Lattice
+) -> np.ndarray:
     """(n, part, level, y, x): each part's deformed score in the windows around a cell; -inf off the map."""
     layout, reach = scan.scorer.layout, np.array(lattice.reach)
     centres = grid.align(cell, lattice.level_offsets)
@@ -81,7 +87,12 @@ def _part_patches(scan: Scan, grid: Grid, cell: np.ndarray, component: np.ndarra
 
 @njit(cache=True, nogil=True)
 def _gather(
-    deformed: np.ndarray, level: int, centres: np.ndarray, shifts: np.ndarray, lanes: np.ndarray, out: np.ndarray
+    deformed: np.ndarray,
+    level: int,
+    centres: np.ndarray,
+    shifts: np.ndarray,
+    lanes: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     for n, k in np.ndindex(centres.shape[:2]):
         if centres[n, k, 0] == level:

@@ -85,7 +85,10 @@ class Scorer:
     def score(self, image: Transformed) -> list[LevelScores]:
         """Every root level, from fine to coarse."""
         interval, count = self.model.interval, len(image.pyramid.levels)
-        no_parts = Responses(np.empty((0, 0), np.float32), np.empty(0, np.int64), 0), np.empty((0, 0, 0), np.float32)
+        no_parts = (
+            Responses(np.empty((0, 0), np.float32), np.empty(0, np.int64), 0),
+            np.empty((0, 0, 0), np.float32),
+        )
         finer, out = {}, []
         for levels, strip in image.strips:
             if self.parts and levels[0] < count - interval:
@@ -102,7 +105,10 @@ class Scorer:
 
 def _correlate(strip: Strip, bank: FilterBank) -> list[Responses]:
     values = strip.correlate(bank)
-    return [Responses(values, starts, int(width)) for starts, width in zip(strip.starts, strip.widths, strict=True)]
+    return [
+        Responses(values, starts, int(width))
+        for starts, width in zip(strip.starts, strip.widths, strict=True)
+    ]
 
 
 def _root_blocks(component: Component) -> list[tuple[int, int, np.ndarray]]:
@@ -131,7 +137,9 @@ def _add_up(
             y0, y1 = max(y0, -(ay // 2)), min(y1, (part_rows - ay + 1) // 2)
             x0, x1 = max(x0, -(ax // 2)), min(x1, (part_cols - ax + 1) // 2)
         windows = out[c, y0 : max(y0, y1), x0 : max(x0, x1)]
-        _sum_parts(windows, constants[c], deformed, layout.anchors[c] // 2 + np.array([y0, x0]), layout.part_lanes[c])
+        _sum_parts(
+            windows, constants[c], deformed, layout.anchors[c] // 2 + np.array([y0, x0]), layout.part_lanes[c]
+        )
         for owner, lane, y, x in layout.root_blocks:
             if owner == c:
                 _add_block(windows, roots, lane, y0 + y - top, x0 + x - left)
@@ -139,9 +147,14 @@ def _add_up(
 
 
 @njit(cache=True, nogil=True)
-def _sum_parts(out: np.ndarray, constant: float, deformed: np.ndarray, corners: np.ndarray, lanes: np.ndarray) -> None:
+def _sum_parts(
+    out: np.ndarray, constant: float, deformed: np.ndarray, corners: np.ndarray, lanes: np.ndarray
+) -> None:
     _, cols, width = deformed.shape
-    flat, firsts = deformed.ravel(), ((corners[:, 0] * cols + corners[:, 1]) * width + lanes).astype(np.uint64)
+    flat, firsts = (
+        deformed.ravel(),
+        ((corners[:, 0] * cols + corners[:, 1]) * width + lanes).astype(np.uint64),
+    )
     for y in range(out.shape[0]):
         for x in range(out.shape[1]):
             total, shift = constant, np.uint64((y * cols + x) * width)

@@ -12,8 +12,8 @@ from numba import njit
 from mocodet.dpm.correlation import SIZE
 from mocodet.dpm.deformation import place
 from mocodet.dpm.scoring import LevelScores, Scorer, Transformed
+from mocodet.nms import suppress
 from mocodet.rows import Rows
-from mocodet.suppression import suppress
 
 NMS_OVERLAP = 0.5
 
@@ -81,10 +81,14 @@ class Scan:
         """Boxes regressed from the filters' positions and clipped, and which of them remain visible."""
         filters, box = self.filter_boxes(windows, displacements), windows.box
         size = np.maximum(box[:, 2:] - box[:, :2], 1e-6)
-        offsets = ((filters[..., :2] + filters[..., 2:]) / 2 - (box[:, None, :2] + box[:, None, 2:]) / 2) / size[:, None]
+        offsets = (
+            (filters[..., :2] + filters[..., 2:]) / 2 - (box[:, None, :2] + box[:, None, 2:]) / 2
+        ) / size[:, None]
         weights = np.array([c.box_weights for c in self.scorer.model.components])[windows.component]
         features = offsets.reshape(len(box), weights.shape[1] - 1)
-        return self._clip(box + np.tile(size, 2) * (np.einsum("nf,nfc->nc", features, weights[:, :-1]) + weights[:, -1]))
+        return self._clip(
+            box + np.tile(size, 2) * (np.einsum("nf,nfc->nc", features, weights[:, :-1]) + weights[:, -1])
+        )
 
     def _boxes(self, level: np.ndarray, corner: np.ndarray, size: np.ndarray) -> np.ndarray:
         zoom = (self.pyramid.cell / self.pyramid.scales[level])[..., None]

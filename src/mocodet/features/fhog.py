@@ -32,7 +32,7 @@ def mirror(features: np.ndarray) -> np.ndarray:
 
 def pool(magnitude: np.ndarray, orientation: np.ndarray, cell: int) -> np.ndarray:
     """FHOG from `gradients`, which several cell sizes can share."""
-    return _normalise(_histograms(magnitude, orientation, cell))
+    return _normalise(histograms(magnitude, orientation, cell))
 
 
 @njit(cache=True, nogil=True)
@@ -60,7 +60,7 @@ def gradients(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, nogil=True)
-def _histograms(magnitude: np.ndarray, orientation: np.ndarray, cell: int) -> np.ndarray:
+def histograms(magnitude: np.ndarray, orientation: np.ndarray, cell: int) -> np.ndarray:
     """Spread each pixel bilinearly over four cells. The result has a spare ring for the shares outside."""
     height, width = magnitude.shape
     rows, cols = round_half_up(height / cell), round_half_up(width / cell)

@@ -24,7 +24,9 @@ def build_pyramid(image: np.ndarray, cell: int = 8, interval: int = 10) -> Pyram
     """The pyramid of an (H, W, 3) image, with `interval` levels an octave, down to five cells a side."""
     height, width = image.shape[:2]
     step = 2 ** (1 / interval)
-    count = interval + max(interval, 1 + math.floor(math.log(min(height, width) / (5 * cell)) / math.log(step)))
+    count = interval + max(
+        interval, 1 + math.floor(math.log(min(height, width) / (5 * cell)) / math.log(step))
+    )
     levels, scales = [np.empty(0)] * count, np.empty(count)
     original = planar(image)
     for first in range(interval):

@@ -6,9 +6,14 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
+from mocodet.rows import Candidates
 from mocodet.settings import Lattice
 
 ALPHA = -1.5
+SPREAD_LEVELS, SPREAD_SHARE = (
+    3,
+    0.25,
+)  # windows this near, in levels and in shares of their size, mostly overlap
 
 
 def squash(scores: np.ndarray) -> np.ndarray:
@@ -45,6 +50,42 @@ class Grid:
         return np.dstack([np.where(exists, levels, -1), centres])
 
 
+def final_neighbourhoods(
+    grid: Grid, flat: np.ndarray, candidates: Candidates, changes: np.ndarray, lattice: Lattice
+) -> np.ndarray:
+    """(n, 1, level, row, column): the current detector's final map around one image's candidates.
+
+    `flat` is the baseline's map, and `changes` is how far the candidates' logits have moved from it.
+    """
+    return neighbourhoods(grid, evolved(grid, flat, candidates, changes), candidates.cell, lattice)[:, None]
+
+
+def part_neighbourhoods(
+    grid: Grid, parts: np.ndarray, candidates: Candidates, changes: np.ndarray, lattice: Lattice
+) -> np.ndarray:
+    """The baseline's part neighbourhoods after the (n, part) `changes`; with no columns, as they are.
+
+    Dense part maps are not kept, so this adds what the changes would do to a mid-grey map.
+    """
+    if not changes.size:
+        return parts
+    grey = np.full(grid.starts[-1], 128, np.uint8)
+    after = np.hstack([final_neighbourhoods(grid, grey, candidates, column, lattice) for column in changes.T])
+    before = neighbourhoods(grid, grey, candidates.cell, lattice)[:, None]
+    return (parts.astype(np.int16) + after - before).clip(0, 255).astype(np.uint8)
+
+
+def evolved(grid: Grid, flat: np.ndarray, candidates: Candidates, changes: np.ndarray) -> np.ndarray:
+    """A map after its candidates' logits changed: Eq. 1 is a sigmoid, so its odds change with theirs.
+
+    Written into one cell, a change would all but vanish in the smoothing. It is spread over the windows
+    that the candidate stands for. Where candidates meet, the better one prevails, as it did in suppression.
+    """
+    centres = grid.align(candidates.cell, np.arange(-SPREAD_LEVELS, SPREAD_LEVELS + 1))
+    radii = np.maximum(np.rint(candidates.extent * SPREAD_SHARE), 1).astype(np.int64)
+    return _scale_odds(flat, grid.starts, grid.shapes, centres, radii, np.exp(changes.clip(-20, 20)))
+
+
 def neighbourhoods(grid: Grid, flat: np.ndarray, cells: np.ndarray, lattice: Lattice) -> np.ndarray:
     """(n, level, row, column): the smoothed map on the lattice around each cell. Beyond the map it is 0."""
     centres = grid.align(cells, lattice.level_offsets)
@@ -70,4 +111,27 @@ def _patches(
             for y in range(max(top, 0), min(top + 2 * dy + 1, rows)):
                 for x in range(max(left, 0), min(left + 2 * dx + 1, cols)):
                     out[n, k, y - top, x - left] = flat[starts[level] + y * cols + x]
+    return out
+
+
+@njit(cache=True, nogil=True)
+def _scale_odds(
+    flat: np.ndarray,
+    starts: np.ndarray,
+    shapes: np.ndarray,
+    centres: np.ndarray,
+    radii: np.ndarray,
+    factors: np.ndarray,
+) -> np.ndarray:
+    out = flat.copy()
+    for n in range(len(factors) - 1, -1, -1):
+        dy, dx = radii[n]
+        for level, row, col in centres[n]:
+            if level >= 0:
+                rows, cols = shapes[level]
+                for y in range(max(row - dy, 0), min(row + dy + 1, rows)):
+                    for x in range(max(col - dx, 0), min(col + dx + 1, cols)):
+                        cell = starts[level] + y * cols + x
+                        odds = flat[cell] * factors[n]
+                        out[cell] = np.rint(255 * odds / (odds + 255 - flat[cell]))
     return out

@@ -1,1 +1,1 @@
-"""What the Snakemake rules do: each job reads files, calls the science and writes files."""
+"""What the Snakemake workflow needs beside the science: its config, the plan of a run and job helpers."""

@@ -1,23 +1,21 @@
 """The baseline's scan of a shard of images, the one costly step."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from mocodet import hdf5
-from mocodet.data.images import load_image
 from mocodet.dpm.baseline import Baseline
 from mocodet.files import StrPath
 from mocodet.rows import Candidates, Detections
 from mocodet.settings import ScanSettings
+from mocodet.workflow.loading import load_images
 
-log = logging.getLogger(__name__)
 
-
-def scan_shard(baseline: Baseline, images: pd.DataFrame, settings: ScanSettings, out: StrPath) -> None:
+def scan_shard(
+    baseline: Baseline, images: Sequence[tuple[str, bool]], settings: ScanSettings, out: StrPath
+) -> None:
     """Group k of the file holds model k's evidence, image after image. Images are numbered within the shard."""
     count = len(baseline.models)
     detections: list[list[Detections]] = [[] for _ in range(count)]
@@ -27,16 +25,14 @@ def scan_shard(baseline: Baseline, images: pd.DataFrame, settings: ScanSettings,
     with hdf5.create(out) as file:
         hdf5.write(file, "labels", [model.label for model in baseline.models])
         groups = [file.create_group(str(k)) for k in range(count)]
-        for index, row in enumerate(images.itertuples()):
-            for k, found in enumerate(baseline.evidence(load_image(row.path, row.upright), settings)):
+        for index, image in enumerate(load_images(images)):
+            for k, found in enumerate(baseline.evidence(image, settings)):
                 detections[k].append(replace(found.detections, image=found.detections.image + index))
                 candidates[k].append(replace(found.candidates, image=found.candidates.image + index))
                 hdf5.append(groups[k], "parts", found.parts)
                 hdf5.append(groups[k], "maps", found.final_map)
                 sizes[index], levels[k, index] = found.grid.size, len(found.grid.pitch)
                 pitches[k] = max(pitches[k], found.grid.pitch, key=len)
-            if (index + 1) % 25 == 0:
-                log.info("scanned %d of %d images", index + 1, len(images))
         hdf5.write(file, "sizes", sizes)
         for k, group in enumerate(groups):
             hdf5.write(group, "detections", Detections.concatenate(detections[k]))

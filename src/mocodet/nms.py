@@ -5,7 +5,13 @@ from numba import njit
 
 
 def suppress(
-    boxes: np.ndarray, scores: np.ndarray, overlap: float, *, iou: bool, inclusive: bool = False, limit: int = -1
+    boxes: np.ndarray,
+    scores: np.ndarray,
+    overlap: float,
+    *,
+    iou: bool,
+    inclusive: bool = False,
+    limit: int = -1,
 ) -> np.ndarray:
     """The rows kept, best first, up to `limit` of them. Of equal scores the later row goes first.
 
@@ -13,7 +19,9 @@ def suppress(
     of its own area. `inclusive` boxes name their last pixel, as in release 5.
     """
     order = np.argsort(scores, kind="stable")[::-1]
-    return order[_survivors(np.ascontiguousarray(boxes[order], np.float64), overlap, iou, float(inclusive), limit)]
+    return order[
+        _survivors(np.ascontiguousarray(boxes[order], np.float64), overlap, iou, float(inclusive), limit)
+    ]
 
 
 @njit(cache=True, nogil=True)

@@ -1,0 +1,24 @@
+"""mocodet: evolve a context-aware detector. `snakemake --cores 32 results/voc07/final_map.txt`"""
+
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+
+configfile: f"{workflow.basedir}/config.yaml"
+
+
+include: "rules/common.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        "results/voc07/final_map.txt",
+
+
+include: "rules/baseline.smk"
+include: "rules/features.smk"
+include: "rules/evolve.smk"
+include: "rules/rescore.smk"
+include: "rules/deliver.smk"

@@ -1,0 +1,82 @@
+"""The data, and the baseline's one scan of it."""
+
+
+checkpoint download:
+    """Fetch VOC 2007 or release 5's models. The folders are not outputs, which Snakemake may delete."""
+    output:
+        "results/cache/downloads/{run}.done",
+    log:
+        "results/cache/downloads/{run}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        downloads=1,
+    params:
+        settings=lambda wildcards: CONFIG.runs[wildcards.run].model_dump(),
+        downloads=CONFIG.downloads.model_dump(),
+    script:
+        "../workflow_scripts/download.py"
+
+
+rule scan:
+    """Score a shard of images with every class's DPM: detections, candidates and response maps."""
+    input:
+        needs("scan"),
+    output:
+        "results/cache/scan/{key}/{shard}.h5",
+    log:
+        "results/cache/scan/{key}/{shard}.log",
+    benchmark:
+        "results/cache/scan/{key}/{shard}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        cpus=1,
+        mem_mb=scan_mb,
+    params:
+        code=code("scan"),
+    script:
+        "../workflow_scripts/scan.py"
+
+
+rule gather_candidates:
+    """Collect a class's candidates and detections from all shards."""
+    input:
+        needs("candidates"),
+    output:
+        "results/cache/candidates/{key}/{label}.h5",
+    log:
+        "results/cache/candidates/{key}/{label}.log",
+    benchmark:
+        "results/cache/candidates/{key}/{label}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        cpus=1,
+        mem_mb=1000,
+    params:
+        code=code("gather_candidates"),
+    script:
+        "../workflow_scripts/gather_candidates.py"
+
+
+rule calibrate:
+    """Label the training candidates, and turn the baseline's scores into logits."""
+    input:
+        needs("calibration"),
+    output:
+        "results/cache/calibration/{key}/{label}.h5",
+    log:
+        "results/cache/calibration/{key}/{label}.log",
+    benchmark:
+        "results/cache/calibration/{key}/{label}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        cpus=1,
+        mem_mb=1000,
+    params:
+        code=code("calibrate"),
+    script:
+        "../workflow_scripts/calibrate.py"

@@ -1,0 +1,116 @@
+"""The config, and the functions through which rules find their files.
+
+`mocodet.workflow.plan` decides which files each stage of a run needs, and saves that in the stage's
+folder, `results/cache/<stage>/<key>/settings.json`. `needs` hands it to the rule.
+"""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import joblib
+import psutil
+from snakemake.exceptions import WorkflowError
+
+from mocodet.dpm.baseline import scan_memory
+from mocodet.errors import InputError
+from mocodet.workflow.cache import CACHE, read_spec
+from mocodet.workflow.code import code_digest
+from mocodet.workflow.config import read_config
+from mocodet.workflow.inputs import missing_models, needs_images, table_path
+from mocodet.workflow.plan import Plan
+from mocodet.workflow.tables import most_pixels
+
+ENVIRONMENT = f"{workflow.basedir}/envs/mocodet.yaml"
+JOB_MB = 4000
+
+
+def checked(function, *arguments):
+    """Report a user's mistake as a message, without a traceback."""
+    try:
+        return function(*arguments)
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
+
+CONFIG = checked(read_config, config)
+
+
+wildcard_constraints:
+    run="|".join(map(re.escape, CONFIG.runs)),
+    key="[0-9a-f]{16}",
+    shard="[0-9a-f]{16}",
+    label="[a-z0-9_-]+",
+    stage="[a-z0-9-]+",
+
+
+# Snakemake believes `--cores` and knows no limit to memory. Locally, hold it to what the machine has.
+if workflow.is_main_process and workflow.local_exec:
+    workflow.register_resource("downloads", 1)  # runs may share a folder
+    for resource, amount in (("cpus", joblib.cpu_count()), ("mem_mb", max(psutil.virtual_memory().available // 10**6, JOB_MB))):
+        if resource not in workflow.global_resources:
+            workflow.register_resource(resource, amount)
+
+
+def needs(stage):
+    def inputs(wildcards):
+        files = read_spec(f"{CACHE}/{stage}/{wildcards.key}")["needs"]
+        filled = {name: need if isinstance(need, list) else need.format(**wildcards) for name, need in files.items()}
+        if "shard" in wildcards.keys():  # the list names its images' content, but also where they lie
+            filled["images"] = ancient(filled["images"])
+        return filled
+
+    return unpack(inputs)
+
+
+def code(script):
+    return code_digest(Path(workflow.basedir, "workflow_scripts", f"{script}.py"))
+
+
+def scan_mb(wildcards):
+    return scan_memory(most_pixels(table_path(wildcards.shard))) // 10**6
+
+
+@cache
+def plan_of(name):
+    """A run's plan. It needs the data, so anything missing is downloaded first."""
+    run = CONFIG.runs[name]
+    if needs_images(run) or checked(missing_models, run, CONFIG.downloads):
+        Path(rules.download.output[0].format(run=name)).unlink(missing_ok=True)
+        checkpoints.download.get(run=name)
+    return checked(Plan, name, run)
+
+
+def stamp(wildcards):
+    return plan_of(wildcards.run).stamp
+
+
+def conclusion(wildcards):
+    """Walk the checkpoints up to the first that says stop, and name what the results are made from."""
+    plan, done, kept = plan_of(wildcards.run), 0, 0
+    for done, file in enumerate(plan.decisions, 1):
+        checkpoints.decide.get(key=Path(file).parent.name)
+        decision = json.loads(Path(file).read_bytes())
+        kept = decision["kept"]
+        if not decision["go_on"]:
+            break
+    return plan.delivery(done, kept) | {"decisions": plan.decisions[:done], "kept": kept}
+
+
+def concluded_files(wildcards):
+    return flatten([files for name, files in conclusion(wildcards).items() if name != "kept"])
+
+
+def stage_files(wildcards):
+    targets = plan_of(wildcards.run).targets
+    if wildcards.stage not in targets:
+        raise WorkflowError(f"{wildcards.run} has no stage {wildcards.stage}; it has {', '.join(targets)}")
+    return targets[wildcards.stage]
+
+
+def plans_in_use(_):
+    """Of every run that has been asked for and is still in the config, or still has results."""
+    saved = {str(file.relative_to(f"{CACHE}/runs"))[:-5]: str(file) for file in Path(CACHE, "runs").rglob("*.json")}
+    orphans = [file for name, file in saved.items() if name not in CONFIG.runs and Path("results", name).exists()]
+    return orphans + [checked(Plan, name, CONFIG.runs[name]).stamp for name in saved if name in CONFIG.runs]

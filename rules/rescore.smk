@@ -1,0 +1,64 @@
+"""After the last iteration that is kept."""
+
+
+rule refine_boxes:
+    """Move each candidate's box, before suppression."""
+    input:
+        needs("refinement"),
+    output:
+        "results/cache/refinement/{key}/{label}.h5",
+    log:
+        "results/cache/refinement/{key}/{label}.log",
+    benchmark:
+        "results/cache/refinement/{key}/{label}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        cpus=1,
+        mem_mb=2500,
+    params:
+        code=code("refine_boxes"),
+    script:
+        "../workflow_scripts/refine_boxes.py"
+
+
+rule class_context:
+    """Rescore detections from every class's best score in the image."""
+    input:
+        needs("class-context"),
+    output:
+        "results/cache/class-context/{key}/all.h5",
+    log:
+        "results/cache/class-context/{key}/all.log",
+    benchmark:
+        "results/cache/class-context/{key}/all.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        cpus=1,
+        mem_mb=2000,
+    params:
+        code=code("class_context"),
+    script:
+        "../workflow_scripts/class_context.py"
+
+
+rule topic_context:
+    """Rescore detections from the image's mixture of LDA topics."""
+    input:
+        needs("topic-context"),
+    output:
+        "results/cache/topic-context/{key}/all.h5",
+    log:
+        "results/cache/topic-context/{key}/all.log",
+    benchmark:
+        "results/cache/topic-context/{key}/all.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        cpus=1,
+        mem_mb=2000,
+    params:
+        code=code("topic_context"),
+    script:
+        "../workflow_scripts/topic_context.py"

@@ -1,0 +1,163 @@
+"""A detector: a baseline and the ordered stages that evolved from it, and its file."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+from threadpoolctl import ThreadpoolController
+
+from mocodet import hdf5
+from mocodet.data.images import ImageSource, load_image
+from mocodet.dpm.baseline import Baseline, check_size
+from mocodet.dpm.release5 import read_release5
+from mocodet.errors import InputError
+from mocodet.evolve.iteration import Iteration
+from mocodet.evolve.start import Calibration, Description
+from mocodet.files import StrPath
+from mocodet.learn.linear import sigmoid
+from mocodet.metrics.overlap import CORNERS
+from mocodet.rescore.appearance import Appearance
+from mocodet.rescore.class_context import ClassContext
+from mocodet.rescore.refinement import Refinement
+from mocodet.rescore.suppression import Suppression
+from mocodet.rescore.topic_context import TopicContext
+from mocodet.rows import Detections
+from mocodet.scene import ClassState, Scene, Stage
+from mocodet.settings import ScanSettings
+
+FORMAT, VERSION = "mocodet detector", 1
+
+# The names are part of the file format.
+STAGES: dict[str, type] = {
+    "calibration": Calibration,
+    "description": Description,
+    "appearance": Appearance,
+    "iteration": Iteration,
+    "refinement": Refinement,
+    "suppression": Suppression,
+    "class-context": ClassContext,
+    "topic-context": TopicContext,
+}
+
+_BLAS = ThreadpoolController()
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A baseline and the stages that rescore its candidates. Without stages it is the baseline alone."""
+
+    baseline: Baseline
+    scan: ScanSettings | None = None
+    stages: tuple[Stage, ...] = ()
+
+    def detect(self, image: np.ndarray, threshold: float | None) -> dict[str, Detections]:
+        labels = [model.label for model in self.baseline.models]
+        if self.scan is None:
+            return dict(zip(labels, self.baseline.detect(image, threshold), strict=True))
+        scene = Scene(image)
+        for label, found in zip(labels, self.baseline.evidence(image, self.scan), strict=True):
+            scene.classes[label] = ClassState(found.candidates, found.grid, found.final_map, found.parts)
+        for stage in self.stages:
+            stage.apply(scene)
+        detections = probabilities(scene.detections)
+        return (
+            detections
+            if threshold is None
+            else {label: own[own.score > threshold] for label, own in detections.items()}
+        )
+
+    def save(self, path: StrPath) -> None:
+        names = {kind: name for name, kind in STAGES.items()}
+        stages = [names[type(stage)] for stage in self.stages]
+        members = {f"stage-{k}": stage for k, stage in enumerate(self.stages)}
+        hdf5.save(
+            path,
+            format=FORMAT,
+            version=VERSION,
+            baseline=self.baseline,
+            scan=self.scan,
+            stages=stages,
+            **members,
+        )
+
+    @classmethod
+    def open(cls, path: StrPath) -> "Chain":
+        try:
+            with hdf5.open_file(path) as file:
+                if "format" not in file.attrs or hdf5.read(file, "format", str) != FORMAT:
+                    raise InputError(f"{path}: not a mocodet detector")
+                if (version := hdf5.read(file, "version", int)) != VERSION:
+                    raise InputError(f"{path}: format version {version} needs a newer mocodet")
+                stages = (
+                    hdf5.read(file, f"stage-{k}", STAGES[name])
+                    for k, name in enumerate(hdf5.read(file, "stages", list))
+                )
+                return cls(
+                    hdf5.read(file, "baseline", Baseline),
+                    hdf5.read(file, "scan", ScanSettings | None),
+                    tuple(stages),
+                )
+        except InputError:
+            raise
+        except (OSError, KeyError, ValueError, RuntimeError) as error:
+            raise InputError(f"{path}: a damaged detector file ({error})") from error
+
+
+@dataclass(frozen=True)
+class Detector:
+    """What `mocodet.load` returns."""
+
+    chains: tuple[Chain, ...]
+
+    @classmethod
+    def open(cls, paths: StrPath | Iterable[StrPath]) -> "Detector":
+        """Open `detector.h5` files or release 5 `.mat` models. The latter share each image's pyramid."""
+        files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        if not files:
+            raise InputError("no model file was given")
+        chains = [Chain.open(path) for path in files if h5py.is_hdf5(path)]
+        if models := tuple(read_release5(path) for path in files if not h5py.is_hdf5(path)):
+            chains.append(Chain(Baseline(models)))
+        detector = cls(tuple(chains))
+        if repeated := {label for label in detector.labels if detector.labels.count(label) > 1}:
+            raise InputError(f"more than one model detects {', '.join(sorted(repeated))}")
+        return detector
+
+    @property
+    def labels(self) -> list[str]:
+        return [model.label for chain in self.chains for model in chain.baseline.models]
+
+    def detect(self, image: ImageSource, threshold: float | None = None) -> pd.DataFrame:
+        """The detections in a file, PIL image or array: image, label, score, xmin, ymin, xmax, ymax.
+
+        Rows are best first, and boxes are 0-based and continuous. An evolved detector's score is a
+        probability and a release 5 model's is its SVM score. Without a `threshold`, every detection that
+        the benchmark would score is returned. `image` is the file's stem, or empty if there is no file.
+        """
+        path = Path(image) if isinstance(image, str | os.PathLike) else None
+        pixels = load_image(image)
+        check_size(pixels.shape[0], pixels.shape[1], path or "the image")
+        found: dict[str, Detections] = {}
+        with _BLAS.limit(limits=1):  # the products are too small to share out
+            for chain in self.chains:
+                found |= chain.detect(pixels, threshold)
+        return as_frame(found, [path.stem if path else ""])
+
+
+def probabilities(found: Mapping[str, Detections]) -> dict[str, Detections]:
+    return {label: Detections(own.image, sigmoid(own.score), own.box) for label, own in found.items()}
+
+
+def as_frame(found: Mapping[str, Detections], names: Sequence[str]) -> pd.DataFrame:
+    """The table of detections, by image and best first. `names` gives each image number its name."""
+    rows = Detections.concatenate(found.values())
+    labels = np.repeat(list(found), [len(own) for own in found.values()])
+    frame = pd.DataFrame(
+        {"image": np.array(names)[rows.image], "label": labels, "score": rows.score.astype(float)}
+    )
+    frame[CORNERS] = rows.box.astype(float)
+    return frame.iloc[np.lexsort((-rows.score, rows.image))].reset_index(drop=True)

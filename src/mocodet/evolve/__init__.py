@@ -1,0 +1,1 @@
+"""Detection evolution (Algorithm 1). It sees candidates and their features, never the DPM."""

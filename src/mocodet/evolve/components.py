@@ -1,0 +1,155 @@
+"""The evolved detector of each component: a correction to the starting logit, from selected features.
+
+A class has few positives, so one correction is learned for all components together, and each
+component then adds a smaller one of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mocodet.evolve.bootstrap import bootstrap
+from mocodet.evolve.examples import Examples
+from mocodet.evolve.selection import Selection
+from mocodet.evolve.store import Store, slices
+from mocodet.learn.folds import out_of_fold
+from mocodet.learn.linear import Linear, fit_logistic
+from mocodet.learn.trees import Trees
+from mocodet.settings import ComponentSettings
+
+
+@dataclass(frozen=True)
+class Table:
+    """Some columns of the store."""
+
+    columns: np.ndarray
+    values: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray) -> "Table":
+        return Table(self.columns, self.values[rows])
+
+    def take(self, columns: np.ndarray) -> np.ndarray:
+        return self.values.take(np.searchsorted(self.columns, columns), axis=1)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Either trees or a linear model."""
+
+    columns: np.ndarray
+    trees: Trees | None = None
+    linear: Linear | None = None
+
+    def __call__(self, table: Table) -> np.ndarray:
+        x = table.take(self.columns)
+        return (self.trees(x) if self.trees else 0) + (
+            self.linear(x)[:, 0] if self.linear else np.zeros(len(x))
+        )
+
+
+@dataclass(frozen=True)
+class ComponentDetectors:
+    pooled: Correction
+    own: tuple[Correction, ...]
+    parts: tuple[Correction, ...] = ()  # from each part's own context, when the part maps evolve
+
+    def __call__(self, table: Table, component: np.ndarray) -> np.ndarray:
+        out = self.pooled(table)
+        for c, correction in enumerate(self.own):
+            out[component == c] += correction(table[component == c])
+        return out
+
+    @property
+    def columns(self) -> np.ndarray:
+        return np.unique(
+            np.concatenate([correction.columns for correction in (self.pooled, *self.own, *self.parts)])
+        )
+
+
+def train_components(
+    store: Store,
+    examples: Examples,
+    component: np.ndarray,
+    start: np.ndarray,
+    selections: tuple[Selection, ...],
+    settings: ComponentSettings,
+    rng: np.random.Generator,
+    part_columns: Sequence[np.ndarray] = (),
+) -> tuple[ComponentDetectors, ...]:
+    """The bootstrapped detectors of each fold, and one for each part whose context `part_columns` gives."""
+
+    def train_fold(fold: int, selection: Selection) -> ComponentDetectors:
+        rows = examples.training(fold)
+        columns = np.unique(np.concatenate([selection.pooled, *selection.components]))
+        table = Table(columns, store.read(rows, columns))
+        positive, member, offset = examples.positive[rows], component[rows], start[rows]
+
+        def train(cache: np.ndarray) -> ComponentDetectors:
+            pooled = _fit(table[cache], selection.pooled, positive[cache], offset[cache], settings, 1, rng)
+            own = []
+            for c, chosen in enumerate(selection.components):
+                mine = cache[member[cache] == c]
+                corrected = offset[mine] + pooled(table[mine])
+                own.append(
+                    _fit(table[mine], chosen, positive[mine], corrected, settings, settings.own_share, rng)
+                )
+            parts = [
+                _fit(
+                    table[cache],
+                    np.intersect1d(columns, chosen),
+                    positive[cache],
+                    offset[cache],
+                    settings,
+                    settings.own_share,
+                    rng,
+                )
+                for chosen in part_columns
+            ]
+            return ComponentDetectors(pooled, tuple(own), tuple(parts))
+
+        return bootstrap(
+            train, lambda model: offset + model(table, member), positive, offset, settings.bootstrap
+        )
+
+    return tuple(train_fold(fold, selection) for fold, selection in enumerate(selections))
+
+
+def corrections(
+    detectors: tuple[ComponentDetectors, ...], store: Store, component: np.ndarray, fold: np.ndarray
+) -> np.ndarray:
+    """For every candidate in the store, the out-of-fold correction of its score, then of each evolving part."""
+    columns = np.unique(np.concatenate([detector.columns for detector in detectors]))
+
+    def correct(rows: np.ndarray) -> np.ndarray:
+        table, member = Table(columns, store.read(rows, columns)), component[rows]
+
+        def predict(detector: ComponentDetectors, own: np.ndarray) -> np.ndarray:
+            mine = table[own]
+            return np.column_stack([detector(mine, member[own]), *(part(mine) for part in detector.parts)])
+
+        return out_of_fold(detectors, fold[rows], predict)
+
+    return np.concatenate([correct(rows) for rows in slices(store.length)])
+
+
+def _fit(
+    table: Table,
+    columns: np.ndarray,
+    positive: np.ndarray,
+    offset: np.ndarray,
+    settings: ComponentSettings,
+    share: float,
+    rng: np.random.Generator,
+) -> Correction:
+    """`share` scales the capacity: the number of trees, or the inverse of the linear model's penalty."""
+    x = table.take(columns)
+    if settings.learner == "linear":
+        return Correction(
+            columns, linear=fit_logistic(x, positive, settings.linear_l2 / max(share, 1e-9), offset=offset)
+        )
+
+    from mocodet.learn.boosting import Booster
+
+    scaled = settings.trees.model_copy(update={"rounds": round(share * settings.trees.rounds)})
+    return Correction(columns, trees=Booster(x, positive).fit(np.arange(len(x)), offset, scaled, rng)[0])

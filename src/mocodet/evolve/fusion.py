@@ -1,0 +1,65 @@
+"""Fusing the components' detectors with a latent SVM (step 3 of Algorithm 1).
+
+The SVM weighs each candidate's evolved and previous scores, with weights that all components share
+plus each component's own. Which candidate stands for an object, so its component and position, is latent.
+"""
+
+import logging
+
+import numpy as np
+
+from mocodet.evolve.bootstrap import bootstrap
+from mocodet.evolve.examples import Examples
+from mocodet.learn.linear import Linear, fit_logistic
+from mocodet.settings import FusionSettings
+
+log = logging.getLogger(__name__)
+
+OWN_SCALE = 0.2  # a component's own weights are penalised 25 times as much as the shared ones
+
+
+def fusion_features(
+    evolved: np.ndarray, previous: np.ndarray, component: np.ndarray, components: int
+) -> np.ndarray:
+    scores = np.column_stack([evolved, previous, np.ones(len(evolved))])
+    own = [OWN_SCALE * scores * (component == c)[:, None] for c in range(components)]
+    return np.hstack([scores[:, :2], *own], dtype=np.float32)
+
+
+def train_fusion(x: np.ndarray, examples: Examples, settings: FusionSettings) -> Linear:
+    """From `fusion_features` of positives and negatives to a logit."""
+    model = Linear(np.eye(1, x.shape[1], dtype=np.float32), np.zeros(1))  # the evolved score as it is
+    if not (examples.positive.any() and examples.negative.any()):
+        return model
+    chosen = latent_choices(examples, x[:, 1])
+    for number in range(1, settings.relabel_rounds + 1):
+        model = _train_svm(x, examples, chosen, model, settings)
+        before, chosen = chosen, latent_choices(examples, model(x)[:, 0])
+        changed = np.count_nonzero(before != chosen)
+        log.info("relabel round %d: %d of %d latent choices changed", number, changed, len(chosen))
+        if not changed:
+            break
+    platt = fit_logistic(model(x), examples.positive, l2=0.1)
+    return Linear(platt.weights @ model.weights, platt(model.bias[None])[0])
+
+
+def latent_choices(examples: Examples, scores: np.ndarray) -> np.ndarray:
+    """For each object that has any, the row of its best-scoring positive."""
+    rows = np.flatnonzero(examples.positive)
+    rows = rows[np.argsort(-scores[rows], kind="stable")]
+    return rows[np.unique(examples.nearest[rows], return_index=True)[1]]
+
+
+def _train_svm(
+    x: np.ndarray, examples: Examples, chosen: np.ndarray, start: Linear, settings: FusionSettings
+) -> Linear:
+    from sklearn.svm import LinearSVC
+
+    rows = np.union1d(chosen, np.flatnonzero(examples.negative))
+    x, positive = x[rows], examples.positive[rows]
+
+    def train(cache: np.ndarray) -> Linear:
+        svm = LinearSVC(C=settings.c, dual=False, intercept_scaling=10).fit(x[cache], positive[cache])
+        return Linear(svm.coef_.astype(np.float32), svm.intercept_)
+
+    return bootstrap(train, lambda model: model(x)[:, 0], positive, start(x)[:, 0], settings.bootstrap)

@@ -1,0 +1,1 @@
+"""The learners that stages share: linear models, boosted trees and cross-fitting."""

@@ -1,0 +1,1 @@
+"""Stages around the evolution: appearance, box refinement, class context and topic context."""

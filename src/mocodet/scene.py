@@ -1,0 +1,53 @@
+"""One image on its way through a detector's stages."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from mocodet.evolve.store import Block
+from mocodet.learn.folds import UNSEEN
+from mocodet.moco.maps import Grid
+from mocodet.rows import Candidates, Detections
+
+
+@dataclass
+class ClassState:
+    """One class's candidates, and what the stages so far have made of them."""
+
+    candidates: Candidates
+    grid: Grid
+    final_map: np.ndarray
+    parts: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.fold = np.full(len(self.candidates), UNSEEN)
+        self.box, self.score = self.candidates.box, self.candidates.score
+        self.calibrated = self.score  # the baseline's score as a logit
+        self.start = self.score  # the logit that every iteration corrects
+        self.part_changes = np.empty((len(self.candidates), 0))
+        self.blocks = [Block("baseline", self.candidates.features)]  # f_I
+        self.context: list[Block] = []  # the latest iteration's
+
+
+@dataclass
+class Scene:
+    image: np.ndarray
+    classes: dict[str, ClassState] = field(default_factory=dict)
+    detections: dict[str, Detections] = field(default_factory=dict)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Height and width, as the one row of a table of images."""
+        return np.array([self.image.shape[:2]])
+
+    def column(self, name: str) -> np.ndarray:
+        """A column of all classes' candidates, for descriptors that they share; `split` undoes it."""
+        return np.concatenate([getattr(state.candidates, name) for state in self.classes.values()])
+
+    def split(self, rows: np.ndarray) -> list[np.ndarray]:
+        return np.split(rows, np.cumsum([len(state.candidates) for state in self.classes.values()])[:-1])
+
+
+class Stage(Protocol):
+    def apply(self, scene: Scene) -> None: ...

@@ -1,0 +1,58 @@
+"""Putting a run's trained stages together as `detector.h5`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mocodet import hdf5
+from mocodet.detector import STAGES, Chain
+from mocodet.dpm.baseline import Baseline
+from mocodet.dpm.release5 import read_release5
+from mocodet.evolve.iteration import Evolved, Iteration
+from mocodet.evolve.start import Calibration, Description
+from mocodet.features.fisher import Codebook
+from mocodet.learn.linear import Linear
+from mocodet.rescore.appearance import Appearance, ClassAppearance
+from mocodet.rescore.refinement import Refinement
+from mocodet.rescore.suppression import Suppression
+from mocodet.scene import Stage
+from mocodet.settings import ScanSettings, SuppressionSettings
+from mocodet.workflow.steps import load_step
+
+Folds = tuple[Linear, ...]
+
+
+def assemble(
+    out: Path,
+    labels: list[str],
+    models: list[Path],
+    scan: ScanSettings,
+    calibration: list[Path],
+    descriptors: list[str],
+    suppression: SuppressionSettings,
+    codebook: Path | None = None,
+    scenes: Path | None = None,
+    appearance: Sequence[Path] = (),
+    iterations: Sequence[Path] = (),
+    refinement: Sequence[Path] = (),
+    steps: Sequence[Path] = (),
+) -> None:
+    """Lists of files follow `labels`, iteration after iteration. Steps that were dropped are left out."""
+
+    def by_class(paths: Sequence[Path], kind: Any) -> dict[str, Any]:
+        return {label: hdf5.load(path, "model", kind) for label, path in zip(labels, paths, strict=True)}
+
+    stages: list[Stage] = [Calibration(by_class(calibration, Folds))]
+    if descriptors:
+        stages.append(Description(descriptors))
+    if codebook and scenes:
+        shared = hdf5.load(codebook, "codebook", Codebook), hdf5.load(scenes, "model", Folds)
+        stages.append(Appearance(*shared, by_class(appearance, ClassAppearance)))
+    for first in range(0, len(iterations), len(labels)):
+        stages.append(Iteration(by_class(iterations[first : first + len(labels)], Evolved)))
+    kept = {step.name: path for path in steps if (step := load_step(path)).kept}
+    if kept.pop("refinement", None):
+        stages.append(Refinement(by_class(refinement, Folds)))
+    stages.append(Suppression(suppression))
+    stages += [hdf5.load(path, "model", STAGES[name]) for name, path in kept.items()]
+    Chain(Baseline(tuple(map(read_release5, models, labels))), scan, tuple(stages)).save(out)

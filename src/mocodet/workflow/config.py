@@ -1,0 +1,173 @@
+"""`config.yaml`: shared settings, named runs that override them, and tables of variants."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeVar
+
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator, model_validator
+
+from mocodet import settings as stage
+from mocodet.errors import InputError
+from mocodet.settings import Settings
+
+Split = Literal["train", "val", "trainval", "test"]
+S = TypeVar("S", bound=Settings)
+
+
+class DataSettings(Settings):
+    folder: str = "data/VOC2007"
+    download: bool = True
+    format: Literal["voc", "coco", "yolo"] | None = None
+    train: Split = "trainval"
+    test: Split = "test"
+    max_images: PositiveInt | None = None
+    protocol: Literal["voc07", "voc12"] = "voc07"
+
+
+class BaselineSettings(Settings):
+    folder: str = "data/release5"
+    all_classes: bool = False
+    shard_size: PositiveInt = 250
+
+
+class Run(Settings):
+    seed: NonNegativeInt = 0
+    folds: int = Field(3, ge=2, le=20)
+    classes: tuple[str, ...] | None = Field(None, min_length=1)
+    data: DataSettings = DataSettings()
+    baseline: BaselineSettings = BaselineSettings()
+    scan: stage.ScanSettings = stage.ScanSettings()
+    examples: stage.ExampleSettings = stage.ExampleSettings()
+    descriptors: tuple[str, ...] = ("geometry", "lbp", "colour")
+    appearance: stage.AppearanceSettings = stage.AppearanceSettings()
+    maps: stage.MapSettings = stage.MapSettings()
+    moco: stage.MocoSettings = stage.MocoSettings()
+    selection: stage.SelectionSettings = stage.SelectionSettings()
+    components: stage.ComponentSettings = stage.ComponentSettings()
+    fusion: stage.FusionSettings = stage.FusionSettings()
+    evolution: stage.EvolutionSettings = stage.EvolutionSettings()
+    refinement: stage.RefinementSettings = stage.RefinementSettings()
+    suppression: stage.SuppressionSettings = stage.SuppressionSettings()
+    class_context: stage.ClassContextSettings = stage.ClassContextSettings()
+    topic_context: stage.TopicContextSettings = stage.TopicContextSettings()
+    drop_unhelpful: bool = True
+
+    @field_validator("descriptors")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        from mocodet.features.regions import DESCRIPTORS
+
+        if unknown := set(names) - set(DESCRIPTORS):
+            raise ValueError(f"{', '.join(sorted(unknown))} is not one of {', '.join(DESCRIPTORS)}")
+        return names
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.maps.evolve_parts and "parts" not in self.maps.use:
+            raise ValueError("maps.evolve_parts needs parts in maps.use")
+        return self
+
+
+class Source(Settings):
+    mirrors: tuple[str, ...] = ()
+    files: dict[str, str] = Field(default_factory=dict)  # names and checksums
+
+
+class Downloads(Settings):
+    voc07: Source = Source()
+    release5: Source = Source()
+
+
+class Variant(Settings):
+    published: float | None = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
+class Table(Settings):
+    """Variants of a run, compared with the first of them."""
+
+    title: str
+    run: str
+    variants: dict[str, Variant] = Field(min_length=1)
+
+
+class _Sections(Settings):
+    downloads: Downloads = Downloads()
+    runs: dict[str, dict[str, Any] | None] = Field(min_length=1)
+    tables: dict[str, Table] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Config:
+    runs: dict[str, Run]  # a table's variants are the runs `tables/<table>/<variant>`
+    tables: dict[str, Table]
+    downloads: Downloads
+
+
+def read_config(raw: Mapping[str, Any]) -> Config:
+    """Validate everything, whichever run is asked for. A fault is an InputError that names its key."""
+    shared = {key: value for key, value in raw.items() if key not in _Sections.model_fields}
+    sections = _validate(_Sections, {key: raw[key] for key in raw if key not in shared}, "")
+    _validate(Run, shared, "")
+
+    def resolve(name: str, seen: tuple[str, ...]) -> dict[str, Any]:
+        if name in seen or name not in sections.runs:
+            raise InputError(
+                f"config: {seen[-1]} builds on {name!r}, which is no run or builds on it in turn"
+            )
+        own = dict(sections.runs[name] or {})
+        return _override(resolve(str(own.pop("extends")), (*seen, name)) if "extends" in own else shared, own)
+
+    runs = {}
+    for name in sections.runs:
+        runs[_name(name, "runs")] = _validate(Run, resolve(name, ()), f"runs.{name}.")
+    for name, table in sections.tables.items():
+        for variant, change in table.variants.items():
+            where = f"tables.{name}.variants"
+            merged = _override(resolve(table.run, (f"tables.{name}",)), change.settings)
+            runs[f"tables/{_name(name, 'tables')}/{_name(variant, where)}"] = _validate(
+                Run, merged, f"{where}.{variant}.settings."
+            )
+    return Config(runs, sections.tables, sections.downloads)
+
+
+def _override(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = _merge(base, changes)
+    if isinstance(data := changes.get("data"), Mapping) and "folder" in data:
+        # A mistyped folder of one's own images must not be filled with VOC.
+        merged["data"]["download"] = data.get("download", False)
+    return merged
+
+
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        inherited = base.get(key)
+        merged[key] = (
+            _merge(inherited if isinstance(inherited, Mapping) else {}, value)
+            if isinstance(value, Mapping)
+            else value
+        )
+    return merged
+
+
+def _name(name: str, where: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]*", name) or name in ("cache", "tables"):
+        raise InputError(f"config: {where}: {name!r} cannot name a folder in results/")
+    return name
+
+
+def _validate(kind: type[S], values: Mapping[str, Any], prefix: str) -> S:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = (prefix + ".".join(map(str, fault["loc"]))).rstrip(".")
+        cause = (
+            "unknown key"
+            if fault["type"] == "extra_forbidden"
+            else fault["msg"].removeprefix("Value error, ")
+        )
+        value = "" if isinstance(fault["input"], Mapping) else f" (it is {fault['input']!r})"
+        raise InputError(f"config: {key + ': ' if key else ''}{cause}{value}") from None

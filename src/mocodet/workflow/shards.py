@@ -1,0 +1,83 @@
+"""Files that hold a shard of images: a group for each class, with rows in the order of its candidates."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import h5py
+import numpy as np
+
+from mocodet import hdf5
+from mocodet.moco.maps import Grid
+from mocodet.rows import Candidates, Detections
+
+D = TypeVar("D", bound=Detections)
+
+
+def class_groups(paths: Sequence[Path], label: str) -> list[h5py.Group]:
+    files = [hdf5.open_file(path) for path in paths]
+    return [file[str(hdf5.read(file, "labels", list).index(label))] for file in files]
+
+
+def class_rows(paths: Sequence[Path], label: str) -> hdf5.Stacked:
+    return hdf5.Stacked([group["rows"] for group in class_groups(paths, label)])
+
+
+def gather(scans: Sequence[h5py.Group], name: str, kind: type[D]) -> D:
+    """A class's detections or candidates, with the images numbered through all shards."""
+    firsts = np.cumsum([0] + [len(group["levels"]) for group in scans]).tolist()
+    tables = [hdf5.read(group, name, kind) for group in scans]
+    return kind.concatenate(
+        replace(table, image=table.image + first) for table, first in zip(tables, firsts, strict=False)
+    )
+
+
+def scanned_images(
+    scans: Sequence[h5py.Group], dense: str
+) -> Iterator[Iterator[tuple[Grid, np.ndarray, Candidates, slice]]]:
+    """For each shard, its images: the grid, the final map (`dense` = "maps") or the part neighbourhoods
+    ("parts"), the candidates, and their rows among those of all shards."""
+
+    def images(group: h5py.Group, first_row: int) -> Iterator[tuple[Grid, np.ndarray, Candidates, slice]]:
+        candidates, pitch, start = hdf5.read(group, "candidates", Candidates), group["pitch"][()], 0
+        stored = group[dense][()]
+        bounds = np.searchsorted(candidates.image, np.arange(len(group["levels"]) + 1)).tolist()
+        for image, (size, levels) in enumerate(
+            zip(group.file["sizes"][()], group["levels"][()], strict=True)
+        ):
+            grid, top, bottom = Grid(size, pitch[:levels]), bounds[image], bounds[image + 1]
+            values = (
+                stored[start : (start := start + grid.starts[-1])] if dense == "maps" else stored[top:bottom]
+            )
+            yield grid, values, candidates[top:bottom], slice(first_row + top, first_row + bottom)
+
+    firsts = np.cumsum([0] + [len(group["parts"]) for group in scans]).tolist()
+    return map(images, scans, firsts)
+
+
+def describe_shard(
+    scan: Path,
+    images: Iterable[np.ndarray],
+    describe: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
+    out: h5py.File,
+) -> None:
+    """Store `describe(image, boxes, mirrored)` for the candidates of all classes, which share each call."""
+    with hdf5.open_file(scan) as file:
+        labels = hdf5.read(file, "labels", list)
+        classes = [hdf5.read(file[str(k)], "candidates", Candidates) for k in range(len(labels))]
+    hdf5.write(out, "labels", labels)
+    stored: list[h5py.Dataset] = []
+    for number, image in enumerate(images):
+        rows = [slice(*np.searchsorted(candidates.image, [number, number + 1])) for candidates in classes]
+        boxes = np.concatenate([candidates.box[own] for candidates, own in zip(classes, rows, strict=True)])
+        mirrored = np.concatenate(
+            [candidates.mirrored[own] for candidates, own in zip(classes, rows, strict=True)]
+        )
+        values = describe(image, boxes, mirrored)
+        stored = stored or [
+            out.create_dataset(f"{k}/rows", (len(candidates), values.shape[1]), values.dtype)
+            for k, candidates in enumerate(classes)
+        ]
+        for dataset, own in zip(stored, rows, strict=True):
+            dataset[own], values = np.split(values, [own.stop - own.start])

@@ -1,0 +1,47 @@
+"""Reading the tables of images and boxes that a plan saved."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mocodet.files import StrPath
+from mocodet.metrics.overlap import CORNERS
+from mocodet.rows import Rows, Truth
+
+
+@dataclass(frozen=True)
+class Images(Rows):
+    name: np.ndarray
+    size: np.ndarray  # height and width
+    fold: np.ndarray
+
+
+def read_images(path: StrPath) -> Images:
+    table = _read(path)
+    return Images(table["image"], np.column_stack([table["height"], table["width"]]), table["fold"])
+
+
+def read_truths(path: StrPath, labels: Iterable[str]) -> dict[str, Truth]:
+    table = _read(path)
+    boxes = np.column_stack([table[corner] for corner in CORNERS])
+    truth = Truth(
+        table["image"].astype(int), boxes, table["difficult"].astype(bool), table["ignore"].astype(bool)
+    )
+    return {label: truth[table["label"] == label] for label in labels}
+
+
+def read_shard_list(path: StrPath) -> list[tuple[str, bool]]:
+    """Each image's arguments for `load_image`."""
+    table = _read(path)
+    return list(zip(table["path"].tolist(), table["upright"].tolist(), strict=True))
+
+
+def most_pixels(path: StrPath) -> int:
+    return int(_read(path)["pixels"].max())
+
+
+def _read(path: StrPath) -> dict[str, np.ndarray]:
+    return {name: np.array(column) for name, column in json.loads(Path(path).read_bytes()).items()}

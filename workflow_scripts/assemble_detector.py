@@ -1,0 +1,4 @@
+from mocodet.workflow.assemble import assemble as job
+from mocodet.workflow.job import run
+
+run(job, snakemake)

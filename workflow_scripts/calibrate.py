@@ -1,0 +1,21 @@
+from pathlib import Path
+
+from mocodet import hdf5
+from mocodet.evolve.examples import label_examples
+from mocodet.evolve.start import calibrate, calibrated
+from mocodet.rows import Candidates
+from mocodet.settings import ExampleSettings
+from mocodet.workflow.job import run
+from mocodet.workflow.tables import read_images, read_truths
+
+
+def job(
+    out: Path, label: str, candidates: Path, images: Path, boxes: Path, folds: int, settings: ExampleSettings
+):
+    table = hdf5.load(candidates, "candidates", Candidates)
+    examples = label_examples(table, read_truths(boxes, [label])[label], read_images(images).fold, settings)
+    models = calibrate(table.score, examples, folds)
+    hdf5.save(out, examples=examples, model=models, score=calibrated(models, table.score, examples.fold))
+
+
+run(job, snakemake)

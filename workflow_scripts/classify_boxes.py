@@ -1,0 +1,30 @@
+from pathlib import Path
+
+from mocodet import hdf5
+from mocodet.evolve.examples import Examples
+from mocodet.rescore.appearance import ClassAppearance
+from mocodet.settings import AppearanceSettings
+from mocodet.workflow.job import run
+from mocodet.workflow.shards import class_rows
+
+
+def job(
+    out: Path,
+    label: str,
+    candidates: Path,
+    calibration: Path,
+    fisher: list[Path],
+    scenes: Path,
+    folds: int,
+    settings: AppearanceSettings,
+):
+    examples, previous = hdf5.load(calibration, "examples", Examples), hdf5.load(calibration, "score")
+    scores = hdf5.load(scenes, "scores")[hdf5.load(candidates, "candidates/image")]
+    column = hdf5.load(scenes, "labels").index(label)
+    model, features = ClassAppearance.train(
+        class_rows(fisher, label), scores, column, examples, previous, folds, settings
+    )
+    hdf5.save(out, model=model, features=features, score=model.logits(previous, features, examples.fold))
+
+
+run(job, snakemake)

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import numpy as np
+
+from mocodet import hdf5
+from mocodet.rescore.appearance import linear_scores, train_scenes
+from mocodet.workflow.job import run
+from mocodet.workflow.tables import read_images, read_truths
+
+
+def job(out: Path, fisher: list[Path], images: Path, boxes: Path, folds: int, l2: float):
+    labels, fold = hdf5.load(fisher[0], "labels"), read_images(images).fold
+    vectors = hdf5.Stacked([hdf5.open_file(path)["scenes"] for path in fisher])
+    present = [np.isin(np.arange(len(fold)), truth.image) for truth in read_truths(boxes, labels).values()]
+    models = train_scenes(vectors, np.column_stack(present), fold, folds, l2)
+    hdf5.save(out, labels=labels, model=models, scores=linear_scores(models, vectors, fold))
+
+
+run(job, snakemake)

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+from mocodet import hdf5
+from mocodet.rescore.suppression import Suppression
+from mocodet.rows import Detections
+from mocodet.settings import SuppressionSettings
+from mocodet.workflow.job import run
+from mocodet.workflow.steps import load_step, measure
+
+
+def rescored(candidates, scores):
+    with hdf5.open_file(candidates) as table, hdf5.open_file(scores) as stage:
+        box = stage["box"] if "box" in stage else table["candidates/box"]
+        return Detections(table["candidates/image"][()], stage["score"][()], box[()])
+
+
+def job(
+    out: Path,
+    name: str,
+    labels: list[str],
+    candidates: list[Path],
+    images: Path,
+    boxes: Path,
+    protocol: str,
+    scores: list[Path] | None = None,
+    suppression: SuppressionSettings | None = None,
+    rival: Path | None = None,
+):
+    if scores:
+        found = map(Suppression(suppression), map(rescored, candidates, scores))
+    else:
+        found = (hdf5.load(path, "detections", Detections) for path in candidates)
+    detections = dict(zip(labels, found, strict=True))
+    hdf5.save(out, step=measure(name, detections, images, boxes, protocol, rival and load_step(rival)))
+
+
+run(job, snakemake)

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+from mocodet import hdf5
+from mocodet.features.fisher import Codebook
+from mocodet.learn.folds import generator
+from mocodet.settings import CodebookSettings
+from mocodet.workflow.job import run
+from mocodet.workflow.loading import load_images
+from mocodet.workflow.tables import read_shard_list
+
+
+def job(out: Path, images: list[Path], seed: int, settings: CodebookSettings):
+    rng, files = generator(seed, "codebook"), [file for shard in images for file in read_shard_list(shard)]
+    chosen = [files[k] for k in rng.permutation(len(files))[: settings.images]]
+    hdf5.save(out, codebook=Codebook.fit(load_images(chosen), len(chosen), settings, rng))
+
+
+run(job, snakemake)

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+from mocodet import hdf5
+from mocodet.evolve.examples import Examples
+from mocodet.evolve.selection import select_features
+from mocodet.learn.folds import generator
+from mocodet.settings import SelectionSettings
+from mocodet.workflow.job import run
+from mocodet.workflow.stores import open_store
+
+
+def job(
+    out: Path,
+    label: str,
+    calibration: Path,
+    start: Path,
+    seed: int,
+    folds: int,
+    iteration: int,
+    components: dict[str, int],
+    settings: SelectionSettings,
+    **blocks,
+):
+    candidates, store = open_store(label, **blocks)
+    examples, logits = hdf5.load(calibration, "examples", Examples), hdf5.load(start, "score")
+    shape, rng = (folds, components[label]), generator(seed, "selection", label, iteration)
+    hdf5.save(
+        out, selections=select_features(store, examples, candidates.component, logits, settings, shape, rng)
+    )
+
+
+run(job, snakemake)

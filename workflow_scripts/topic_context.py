@@ -1,0 +1,34 @@
+from pathlib import Path
+
+from mocodet import hdf5
+from mocodet.learn.folds import generator
+from mocodet.rescore.topic_context import TopicContext
+from mocodet.settings import TopicContextSettings
+from mocodet.workflow.job import run
+from mocodet.workflow.steps import load_step, measure
+from mocodet.workflow.tables import read_images, read_truths
+
+
+def job(
+    out: Path,
+    previous: Path,
+    images: Path,
+    boxes: Path,
+    folds: int,
+    protocol: str,
+    optional: bool,
+    settings: TopicContextSettings,
+    seed: int,
+):
+    before, fold = load_step(previous), read_images(images).fold
+    truths = read_truths(boxes, before.detections)
+    stage = TopicContext.train(before.detections, truths, fold, folds, settings, generator(seed, "topics"))
+    found = stage(before.detections, fold)
+    hdf5.save(
+        out,
+        model=stage,
+        step=measure("topic-context", found, images, boxes, protocol, before if optional else None),
+    )
+
+
+run(job, snakemake)
