@@ -6,6 +6,7 @@ min_version("9.20")
 
 
 configfile: f"{workflow.basedir}/config.yaml"
+configfile: f"{workflow.basedir}/tables.yaml"
 
 
 include: "rules/common.smk"
@@ -22,3 +23,4 @@ include: "rules/features.smk"
 include: "rules/evolve.smk"
 include: "rules/rescore.smk"
 include: "rules/deliver.smk"
+include: "rules/tables.smk"

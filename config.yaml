@@ -1,4 +1,102 @@
-# Settings for every run. A run under `runs` overrides any of them. Unknown keys and bad values are refused.
+# mocodet's settings. These apply to every run; a run under `runs` overrides any of them.
+# Unknown keys and bad values are refused. An edit reruns only the stages that it affects.
+
+seed: 0
+folds: 3  # every stage is cross-fitted: see docs/method.md
+classes: null  # a list of labels; null is all that the training images hold
+
+data:
+  folder: data/VOC2007  # VOC, COCO or YOLO: see docs/datasets.md
+  download: true  # fetch VOC 2007 if the folder is missing; off in a run that names its own folder
+  format: null  # voc, coco or yolo; null recognises it
+  train: trainval
+  test: test
+  max_images: null  # at most this many to train on and to test on, those with the classes first
+  protocol: voc07  # 11-point AP; voc12 is the area under the curve
+
+baseline:
+  folder: data/release5  # <label>_final.mat for each class; release 5's are fetched if missing
+  all_classes: false  # scan every class, so that a run on some of them shares the full scan
+  shard_size: 250  # images a job
+
+# The one costly step. Candidates are the windows that later stages rescore.
+scan:
+  overlap: 0.7  # a window is no candidate if its IoU with a better one exceeds this
+  floor: -1.0  # candidates score above this,
+  at_least: 4  # but a class keeps this many an image if they pass the benchmark's threshold,
+  at_most: 60  # and never more than this
+  part_lattice: {width: 11, height: 11, levels: 9, stride: 1, kernel: 7, sigma: 1.5}
+
+examples:
+  positive: 0.5  # IoU with an object, at least
+  negative: 0.4  # IoU with every object, below
+  hide_memorised: true  # measure delta without the windows that the baseline itself was trained on
+
+# f_I, beside the root and part scores, the displacements and the box: geometry, lbp, colour, fhog.
+descriptors: [geometry, lbp, colour]
+
+# Linear classifiers of the box and of the image, on Fisher vectors.
+appearance:
+  enabled: true
+  codebook: {gradient_words: 64, colour_words: 32, images: 200}
+  negatives: 8000  # the hardest, for each class; also the most positives
+  box_l2: 0.2
+  scene_l2: 6
+
+# Response maps, and the lattice on which the final one is read. `stride` spaces its points, in cells and
+# levels; `kernel` and `sigma` are the Gaussian's.
+maps:
+  use: [final, parts]  # [] evolves without MOCO
+  lattice: {width: 11, height: 11, levels: 9, stride: 1, kernel: 7, sigma: 1.5}
+  evolve_parts: false  # give each part a detector, whose scores change its map (section 3.3)
+
+moco:
+  orders: [zeroth, first, high]  # also lbp and surf, the rivals of the paper's Table 2
+  grid: 5  # 0th order: points along each axis
+  pairs: 512
+  arrangement: gaussian  # or uniform, polar
+  variance: 0.15  # of the Gaussian, as a share of the squared extent
+  bins: 27  # m: 8, 27, 64 or 125
+
+selection:
+  screened: 500  # columns of each block of the store that LightGBM sees
+  features: 192  # kept for each component, at most
+  positives: 3000
+  negatives: 3000
+  trees: {rounds: 40, depth: 3, rate: 0.1, feature_fraction: 0.15, l2: 50}
+
+components:
+  learner: trees  # or linear
+  trees: {rounds: 150, depth: 3, rate: 0.05, feature_fraction: 0.15, l2: 50}
+  linear_l2: 1000
+  own_share: 0.2  # capacity of a component's own detector, beside the one that all share
+  bootstrap: {rounds: 1, negatives: 4000}
+
+fusion:
+  c: 0.01
+  relabel_rounds: 3
+  bootstrap: {rounds: 2, negatives: 1000}
+
+evolution:
+  xi: 0.2  # go on while out-of-fold mAP gains more than this many points
+  min_iterations: 0  # go on until this many have run, whatever they gain
+  max_iterations: 6
+
+refinement:
+  enabled: true
+  min_overlap: 0.4  # IoU of the candidates that it learns from
+  l2: 10000
+
+suppression:
+  measure: iou  # or own_area, as in release 5
+  overlap: 0.3
+  voting: 0.4  # a survivor moves to the weighted mean of the boxes with this IoU; null is no voting
+
+class_context: {enabled: true, l2: 10}
+topic_context: {enabled: true, topics: 40, l2: 30}
+drop_unhelpful: true  # drop refinement or a context that does not raise out-of-fold mAP
+
+# Each run delivers to results/<run>/. `extends` starts from another run.
 runs:
   voc07:
   voc07-mini:
@@ -6,7 +104,35 @@ runs:
     data: {max_images: 320}
     baseline: {shard_size: 80}
     evolution: {min_iterations: 2}
+  voc07-five:  # the MOCO paper's five ablation classes, on the scan of all 20
+    classes: [aeroplane, bottle, bus, person, tvmonitor]
+    baseline: {all_classes: true}
+  voc07-baseline:  # the candidates with nothing learned but their probabilities
+    descriptors: []
+    appearance: {enabled: false}
+    evolution: {max_iterations: 0}
+    refinement: {enabled: false}
+    suppression: {measure: own_area, overlap: 0.5, voting: null}
+    class_context: {enabled: false}
+    topic_context: {enabled: false}
+    drop_unhelpful: false
+  voc07-class-context: {extends: voc07-baseline, class_context: {enabled: true}}
+  voc07-topic-context: {extends: voc07-baseline, topic_context: {enabled: true}}
+  voc07-paper:  # all that the MOCO paper describes and nothing else, forced to six iterations
+    extends: voc07-baseline
+    descriptors: [fhog]
+    maps: {evolve_parts: true}
+    evolution: {min_iterations: 6, max_iterations: 6}
+  voc07-ablation:  # the setting of its section 4.1: five classes, train -> val, one iteration
+    extends: voc07-baseline
+    classes: [aeroplane, bottle, bus, person, tvmonitor]
+    data: {train: train, test: val}
+    baseline: {all_classes: true}
+    maps: {use: [final]}
+    moco: {orders: [first]}
+    evolution: {max_iterations: 1}
 
+# Mirrors are tried in order. Each file has its checksum.
 downloads:
   voc07:
     mirrors:

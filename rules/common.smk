@@ -13,14 +13,13 @@ import joblib
 import psutil
 from snakemake.exceptions import WorkflowError
 
-from mocodet.dpm.baseline import scan_memory
 from mocodet.errors import InputError
-from mocodet.workflow.cache import CACHE, read_spec
+from mocodet.workflow.cache import CACHE, read_spec, table_path
 from mocodet.workflow.code import code_digest
 from mocodet.workflow.config import read_config
-from mocodet.workflow.inputs import missing_models, needs_images, table_path
+from mocodet.workflow.inputs import missing_models, needs_images
 from mocodet.workflow.plan import Plan
-from mocodet.workflow.tables import most_pixels
+from mocodet.workflow.tables import shard_memory
 
 ENVIRONMENT = f"{workflow.basedir}/envs/mocodet.yaml"
 JOB_MB = 4000
@@ -39,6 +38,7 @@ CONFIG = checked(read_config, config)
 
 wildcard_constraints:
     run="|".join(map(re.escape, CONFIG.runs)),
+    table="|".join(map(re.escape, CONFIG.tables)),
     key="[0-9a-f]{16}",
     shard="[0-9a-f]{16}",
     label="[a-z0-9_-]+",
@@ -69,7 +69,7 @@ def code(script):
 
 
 def scan_mb(wildcards):
-    return scan_memory(most_pixels(table_path(wildcards.shard))) // 10**6
+    return shard_memory(table_path(wildcards.shard)) // 10**6
 
 
 @cache
@@ -107,6 +107,27 @@ def stage_files(wildcards):
     if wildcards.stage not in targets:
         raise WorkflowError(f"{wildcards.run} has no stage {wildcards.stage}; it has {', '.join(targets)}")
     return targets[wildcards.stage]
+
+
+def variants(table):
+    return {f"tables/{table}/{name}": variant for name, variant in CONFIG.tables[table].variants.items()}
+
+
+def table_sources(wildcards):
+    return [
+        rules.conclude.output[0].format(run=run) if variant.stage == "final" else checked(plan_of(run).step, variant.stage)
+        for run, variant in variants(wildcards.table).items()
+    ]
+
+
+def table_stamps(wildcards):
+    return [plan_of(run).stamp for run in variants(wildcards.table)]
+
+
+def table_arguments(wildcards):
+    first = plan_of(next(iter(variants(wildcards.table))))
+    files = {"images": first.inputs.images, "boxes": first.inputs.test_boxes}
+    return {"table": CONFIG.tables[wildcards.table].model_dump(), "protocol": first.run.data.protocol, **files}
 
 
 def plans_in_use(_):

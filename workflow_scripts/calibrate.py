@@ -15,7 +15,14 @@ def job(
     table = hdf5.load(candidates, "candidates", Candidates)
     examples = label_examples(table, read_truths(boxes, [label])[label], read_images(images).fold, settings)
     models = calibrate(table.score, examples, folds)
-    hdf5.save(out, examples=examples, model=models, score=calibrated(models, table.score, examples.fold))
+    hidden = examples.memorised(table.score) & settings.hide_memorised
+    hdf5.save(
+        out,
+        examples=examples,
+        hidden=hidden,
+        model=models,
+        score=calibrated(models, table.score, examples.fold),
+    )
 
 
 run(job, snakemake)

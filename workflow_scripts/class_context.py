@@ -21,7 +21,7 @@ def job(
 ):
     before, table = load_step(previous), read_images(images)
     truths = read_truths(boxes, before.detections)
-    stage = ClassContext.train(before.detections, truths, table.size, table.fold, folds, settings)
+    stage = ClassContext.train(before.detections, truths, table.size, table.fold, folds, settings.l2)
     found = stage(before.detections, table.size, table.fold)
     hdf5.save(
         out,

@@ -17,13 +17,13 @@ def job(
     scenes: Path,
     folds: int,
     settings: AppearanceSettings,
+    descriptors: list[Path] | None = None,
 ):
     examples, previous = hdf5.load(calibration, "examples", Examples), hdf5.load(calibration, "score")
     scores = hdf5.load(scenes, "scores")[hdf5.load(candidates, "candidates/image")]
     column = hdf5.load(scenes, "labels").index(label)
-    model, features = ClassAppearance.train(
-        class_rows(fisher, label), scores, column, examples, previous, folds, settings
-    )
+    sources = [class_rows(paths, label) for paths in (fisher, descriptors) if paths]
+    model, features = ClassAppearance.train(sources, scores, column, examples, previous, folds, settings)
     hdf5.save(out, model=model, features=features, score=model.logits(previous, features, examples.fold))
 
 

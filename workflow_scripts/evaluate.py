@@ -8,10 +8,11 @@ from mocodet.workflow.job import run
 from mocodet.workflow.steps import load_step, measure
 
 
-def rescored(candidates, scores):
+def rescored(candidates, scores, calibration):
     with hdf5.open_file(candidates) as table, hdf5.open_file(scores) as stage:
         box = stage["box"] if "box" in stage else table["candidates/box"]
-        return Detections(table["candidates/image"][()], stage["score"][()], box[()])
+        found = Detections(table["candidates/image"][()], stage["score"][()], box[()])
+    return found[~hdf5.load(calibration, "hidden")]
 
 
 def job(
@@ -23,11 +24,12 @@ def job(
     boxes: Path,
     protocol: str,
     scores: list[Path] | None = None,
+    calibration: list[Path] | None = None,
     suppression: SuppressionSettings | None = None,
     rival: Path | None = None,
 ):
     if scores:
-        found = map(Suppression(suppression), map(rescored, candidates, scores))
+        found = map(Suppression(suppression), map(rescored, candidates, scores, calibration))
     else:
         found = (hdf5.load(path, "detections", Detections) for path in candidates)
     detections = dict(zip(labels, found, strict=True))

@@ -12,7 +12,8 @@ from threadpoolctl import ThreadpoolController
 
 from mocodet import hdf5
 from mocodet.data.images import ImageSource, load_image
-from mocodet.dpm.baseline import Baseline, check_size
+from mocodet.dpm.baseline import Baseline, scan_memory
+from mocodet.dpm.model import Model
 from mocodet.dpm.release5 import read_release5
 from mocodet.errors import InputError
 from mocodet.evolve.iteration import Iteration
@@ -128,8 +129,12 @@ class Detector:
         return detector
 
     @property
+    def models(self) -> list[Model]:
+        return [model for chain in self.chains for model in chain.baseline.models]
+
+    @property
     def labels(self) -> list[str]:
-        return [model.label for chain in self.chains for model in chain.baseline.models]
+        return [model.label for model in self.models]
 
     def detect(self, image: ImageSource, threshold: float | None = None) -> pd.DataFrame:
         """The detections in a file, PIL image or array: image, label, score, xmin, ymin, xmax, ymax.
@@ -140,7 +145,7 @@ class Detector:
         """
         path = Path(image) if isinstance(image, str | os.PathLike) else None
         pixels = load_image(image)
-        check_size(pixels.shape[0], pixels.shape[1], path or "the image")
+        scan_memory(self.models, pixels.shape[0], pixels.shape[1], path or "the image")
         found: dict[str, Detections] = {}
         with _BLAS.limit(limits=1):  # the products are too small to share out
             for chain in self.chains:

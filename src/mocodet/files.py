@@ -22,6 +22,10 @@ def atomic(path: StrPath) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: StrPath, text: str) -> None:
+def write_bytes(path: StrPath, content: bytes) -> None:
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_bytes(content)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    write_bytes(path, text.encode())

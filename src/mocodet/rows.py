@@ -65,3 +65,10 @@ def runs(column: np.ndarray) -> list[tuple[int, slice]]:
     names, starts = np.unique(column, return_index=True)
     bounds = [*starts.tolist(), len(column)]
     return [(int(name), slice(*bounds[k : k + 2])) for k, name in enumerate(names)]
+
+
+def same_image(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All pairs of rows that hold the same image number, ascending. `right` is sorted."""
+    first, last = (np.searchsorted(right, left, side) for side in ("left", "right"))
+    rows = np.repeat(np.arange(len(left)), last - first)
+    return rows, np.arange(len(rows)) + (last - np.cumsum(last - first))[rows]

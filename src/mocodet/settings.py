@@ -78,6 +78,7 @@ class ScanSettings(Settings):
 class ExampleSettings(Settings):
     positive: Fraction = 0.5
     negative: Fraction = 0.4
+    hide_memorised: bool = True
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -95,9 +96,9 @@ class CodebookSettings(Settings):
 class AppearanceSettings(Settings):
     enabled: bool = True
     codebook: CodebookSettings = CodebookSettings()
-    negatives: PositiveInt = 10_000
-    box_l2: PositiveFloat = 0.3
-    scene_l2: PositiveFloat = 1.0
+    negatives: PositiveInt = 8000
+    box_l2: PositiveFloat = 0.2
+    scene_l2: PositiveFloat = 6
 
 
 Order = Literal["zeroth", "first", "high", "lbp", "surf"]
@@ -127,10 +128,11 @@ class TreeSettings(Settings):
 
 
 class SelectionSettings(Settings):
+    screened: PositiveInt = 500
     features: PositiveInt = 192
     positives: PositiveInt = 3000
     negatives: PositiveInt = 3000
-    trees: TreeSettings = TreeSettings(rounds=40, rate=0.1, feature_fraction=0.08)
+    trees: TreeSettings = TreeSettings(rounds=40, rate=0.1, feature_fraction=0.15)
 
 
 class BootstrapSettings(Settings):
@@ -154,28 +156,34 @@ class FusionSettings(Settings):
 
 class EvolutionSettings(Settings):
     xi: float = 0.2
-    min_iterations: NonNegativeInt = 1
+    min_iterations: NonNegativeInt = 0
     max_iterations: int = Field(6, ge=0, le=50)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min_iterations > self.max_iterations:
+            raise ValueError("min_iterations must not exceed max_iterations")
+        return self
 
 
 class RefinementSettings(Settings):
     enabled: bool = True
     min_overlap: Fraction = 0.4
-    l2: PositiveFloat = 3000
+    l2: PositiveFloat = 10_000
 
 
 class SuppressionSettings(Settings):
     measure: Literal["iou", "own_area"] = "iou"
-    overlap: Fraction = 0.35
+    overlap: Fraction = 0.3
+    voting: Fraction | None = 0.4
 
 
 class ClassContextSettings(Settings):
     enabled: bool = True
-    l2: PositiveFloat = 30
+    l2: PositiveFloat = 10
 
 
 class TopicContextSettings(Settings):
     enabled: bool = True
-    topics: int = Field(20, ge=1, le=1000)
-    weight: PositiveFloat = 1
-    l2: PositiveFloat = 1
+    topics: int = Field(40, ge=1, le=1000)
+    l2: PositiveFloat = 30

@@ -1,9 +1,6 @@
 import hashlib
 import io
 import tarfile
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-from threading import Thread
 
 import pytest
 from data.exports import BOXES, boxes_of, write, write_voc
@@ -11,21 +8,6 @@ from data.exports import BOXES, boxes_of, write, write_voc
 from mocodet.data.download import download_files, download_voc07
 from mocodet.data.read import read_dataset
 from mocodet.errors import InputError
-
-
-@pytest.fixture
-def site(tmp_path):
-    (tmp_path / "site").mkdir()
-    return tmp_path / "site"
-
-
-@pytest.fixture
-def address(site, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
-        Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ import mocodet
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mocodet.detector import Detector
+
 IMAGES_PER_WORKER = 6  # a worker takes as long to start as a few images take to scan
 
 
@@ -44,8 +46,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out.suffix.lower() != ".csv":  # `--out *.jpg` would otherwise overwrite a photograph
         raise mocodet.InputError(f"--out {args.out}: the name must end in .csv")
     models, paths = tuple(args.model), _image_files(args.images)
-    _load(models)
-    workers = _workers(paths, args.cores or joblib.cpu_count())
+    workers = _workers(_load(models), paths, args.cores or joblib.cpu_count())
     tasks = (joblib.delayed(_detect)(models, path, args.threshold) for path in paths)
     frames = []
     for name, frame in zip(
@@ -69,17 +70,15 @@ def _image_files(arguments: list[Path]) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def _workers(paths: list[Path], cores: int) -> int:
+def _workers(detector: "Detector", paths: list[Path], cores: int) -> int:
     """As many as the images repay and memory allows. A bad image is refused here, before any is scanned."""
     import psutil
 
     from mocodet.data.images import inspect_image
-    from mocodet.dpm.baseline import check_size, scan_memory
+    from mocodet.dpm.baseline import scan_memory
 
-    sizes = [inspect_image(path).size for path in paths]
-    for (width, height), path in zip(sizes, paths, strict=True):
-        check_size(height, width, path)
-    room = psutil.virtual_memory().available // scan_memory(max(width * height for width, height in sizes))
+    needs = [scan_memory(detector.models, *inspect_image(path).size, path) for path in paths]
+    room = psutil.virtual_memory().available // max(needs)
     return max(min(cores, len(paths) // IMAGES_PER_WORKER, room), 1)
 
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from mocodet.data.dataset import Dataset
 from mocodet.data.images import load_image
-from mocodet.files import atomic
+from mocodet.files import write_bytes
 from mocodet.metrics.overlap import CORNERS
 
 MAX_SIDE = 1600
@@ -34,8 +34,7 @@ def draw_dataset(dataset: Dataset, folder: Path) -> None:
         _draw_boxes(picture, boxes, colours, font)
         encoded = BytesIO()  # Pillow's own writing does not notice a disk that fills up
         picture.save(encoded, "JPEG", quality=90)
-        with atomic(folder / f"{image.image}.boxes.jpg") as scratch:
-            scratch.write_bytes(encoded.getvalue())
+        write_bytes(folder / f"{image.image}.boxes.jpg", encoded.getvalue())
 
 
 def _draw_boxes(

@@ -1,6 +1,6 @@
 """The baseline detector: several classes' models, sharing each image's pyramid and its transform."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,16 +20,14 @@ from mocodet.settings import ScanSettings
 MAX_PIXELS = 16_000_000
 
 
-def scan_memory(pixels: int) -> int:
-    """The bytes that a process needs to scan an image."""
-    return 500_000_000 + 600 * pixels
-
-
-def check_size(height: int, width: int, name: object) -> None:
-    if height * width > MAX_PIXELS:
+def scan_memory(models: Iterable[Model], height: int, width: int, name: object) -> int:
+    """The bytes that a process needs to scan an image. One that is too large is refused by its `name`."""
+    growth = 4 if any(model.extra_octave for model in models) else 1
+    if growth * height * width > MAX_PIXELS:
         raise InputError(
-            f"{name}: more than {MAX_PIXELS // 10**6} megapixels are too many to scan; scale it down"
+            f"{name}: more than {MAX_PIXELS // growth // 10**6} megapixels are too many to scan; scale it down"
         )
+    return 500_000_000 + 600 * growth * height * width
 
 
 @dataclass(frozen=True)
@@ -52,9 +50,9 @@ class Baseline:
         return [Scorer(model) for model in self.models]
 
     def scans(self, image: np.ndarray) -> Iterator[Scan]:
-        transformed: dict[tuple[int, int], Transformed] = {}
+        transformed: dict[tuple[int, int, bool], Transformed] = {}
         for scorer in self._scorers:
-            layout = scorer.model.cell, scorer.model.interval
+            layout = scorer.model.cell, scorer.model.interval, scorer.model.extra_octave
             if layout not in transformed:
                 transformed[layout] = Transformed(build_pyramid(image, *layout))
             yield Scan(scorer, transformed[layout])

@@ -30,6 +30,7 @@ class Model:
     threshold: float  # keeps 95% of the training positives
     cell: int = 8
     interval: int = 10
+    extra_octave: bool = False  # finds objects of half the size
 
     @property
     def n_parts(self) -> int:

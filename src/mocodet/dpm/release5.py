@@ -18,7 +18,7 @@ def read_release5(path: StrPath, label: str | None = None) -> Model:
     try:
         with Path(path).open("rb") as file:
             stored = loadmat(file, squeeze_me=True, struct_as_record=False, mat_dtype=True)["model"]
-        if stored.type == "M" and not stored.features.extra_octave:
+        if stored.type == "M":
             return _model(stored, label or str(getattr(stored, "class")))
     except FileNotFoundError:
         raise InputError(f"{path}: no such model file") from None
@@ -36,7 +36,14 @@ def _model(stored: Any, label: str) -> Model:
         _component(stored, rule, predictor, views.index(root))
         for rule, predictor, root in zip(rules, predictors, roots, strict=True)
     )
-    return Model(label, components, float(stored.thresh), int(stored.sbin), int(stored.interval))
+    return Model(
+        label,
+        components,
+        float(stored.thresh),
+        int(stored.sbin),
+        int(stored.interval),
+        bool(stored.features.extra_octave),
+    )
 
 
 def _component(stored: Any, rule: Any, predictor: Any, view: int) -> Component:

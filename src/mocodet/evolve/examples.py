@@ -9,6 +9,8 @@ from mocodet.metrics.overlap import area, intersection, iou
 from mocodet.rows import Detections, Rows, Truth, runs
 from mocodet.settings import ExampleSettings
 
+PER_OBJECT = 4
+
 
 @dataclass(frozen=True)
 class Examples(Rows):
@@ -27,6 +29,30 @@ class Examples(Rows):
     def training(self, held_out: int) -> np.ndarray:
         """The rows that the model for a fold may learn from."""
         return np.flatnonzero(training_rows(self.training_fold, held_out))
+
+    def best_placed(self, count: int) -> np.ndarray:
+        """At most `count` positives, ascending: each object's best-placed first, so that none dominates."""
+        rows = np.flatnonzero(self.positive)
+        rank = self.rank(self.overlap)
+        return np.sort(rows[rank < PER_OBJECT][np.argsort(rank[rank < PER_OBJECT], kind="stable")[:count]])
+
+    def rank(self, scores: np.ndarray) -> np.ndarray:
+        """For each positive, how many positives on the same object come before it by falling score."""
+        objects = self.nearest[self.positive]
+        order = np.lexsort((-scores[self.positive], objects))
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order)) - np.searchsorted(objects[order], objects[order])
+        return rank
+
+    def memorised(self, baseline: np.ndarray) -> np.ndarray:
+        """Whether a candidate is the baseline's best on an object that has others too.
+
+        A baseline that was trained on these images learned those very windows, and scores them far above
+        those of new objects. Its second-best windows behave more like new objects.
+        """
+        rows, rank = np.flatnonzero(self.positive), self.rank(baseline)
+        has_others = np.isin(self.nearest[rows], self.nearest[rows[rank > 0]])
+        return np.isin(np.arange(len(self)), rows[(rank == 0) & has_others])
 
 
 def label_examples(
@@ -56,11 +82,3 @@ def label_examples(
 def hardest(rows: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
     """The `count` best-scoring of `rows`, ascending."""
     return np.sort(rows[np.argsort(-scores[rows], kind="stable")[:count]])
-
-
-def sample(examples: Examples, scores: np.ndarray, positives: int, negatives: int) -> np.ndarray:
-    """The best-placed positives and the hardest negatives of all folds, ascending."""
-    return np.union1d(
-        hardest(np.flatnonzero(examples.positive), examples.overlap, positives),
-        hardest(np.flatnonzero(examples.negative), scores, negatives),
-    )

@@ -15,15 +15,15 @@ from mocodet.settings import FusionSettings
 
 log = logging.getLogger(__name__)
 
-OWN_SCALE = 0.2  # a component's own weights are penalised 25 times as much as the shared ones
+MINOR = 0.1  # all weights but the evolved score's shared one are penalised 100 times as much
 
 
 def fusion_features(
     evolved: np.ndarray, previous: np.ndarray, component: np.ndarray, components: int
 ) -> np.ndarray:
-    scores = np.column_stack([evolved, previous, np.ones(len(evolved))])
-    own = [OWN_SCALE * scores * (component == c)[:, None] for c in range(components)]
-    return np.hstack([scores[:, :2], *own], dtype=np.float32)
+    scores = np.column_stack([evolved, previous - evolved, np.ones(len(evolved))])
+    own = [scores * (component == c)[:, None] for c in range(components)]
+    return np.hstack([scores[:, :1], MINOR * np.hstack([scores[:, 1:2], *own])], dtype=np.float32)
 
 
 def train_fusion(x: np.ndarray, examples: Examples, settings: FusionSettings) -> Linear:
@@ -31,11 +31,11 @@ def train_fusion(x: np.ndarray, examples: Examples, settings: FusionSettings) ->
     model = Linear(np.eye(1, x.shape[1], dtype=np.float32), np.zeros(1))  # the evolved score as it is
     if not (examples.positive.any() and examples.negative.any()):
         return model
-    chosen = latent_choices(examples, x[:, 1])
+    chosen = latent_choices(examples, x[:, 0] + x[:, 1] / MINOR)  # by the previous score
     for number in range(1, settings.relabel_rounds + 1):
         model = _train_svm(x, examples, chosen, model, settings)
         before, chosen = chosen, latent_choices(examples, model(x)[:, 0])
-        changed = np.count_nonzero(before != chosen)
+        changed = len(np.setdiff1d(chosen, before))
         log.info("relabel round %d: %d of %d latent choices changed", number, changed, len(chosen))
         if not changed:
             break
@@ -45,9 +45,7 @@ def train_fusion(x: np.ndarray, examples: Examples, settings: FusionSettings) ->
 
 def latent_choices(examples: Examples, scores: np.ndarray) -> np.ndarray:
     """For each object that has any, the row of its best-scoring positive."""
-    rows = np.flatnonzero(examples.positive)
-    rows = rows[np.argsort(-scores[rows], kind="stable")]
-    return rows[np.unique(examples.nearest[rows], return_index=True)[1]]
+    return np.flatnonzero(examples.positive)[examples.rank(scores) == 0]
 
 
 def _train_svm(

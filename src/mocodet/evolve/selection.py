@@ -2,12 +2,13 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from mocodet.evolve.examples import Examples, sample
+from mocodet.evolve.examples import Examples, hardest
 from mocodet.evolve.store import Store
-from mocodet.learn.folds import training_rows
+from mocodet.learn.linear import sigmoid
 from mocodet.settings import SelectionSettings
 
 log = logging.getLogger(__name__)
@@ -36,29 +37,44 @@ def select_features(
     """
     from mocodet.learn.boosting import Booster
 
-    rows = sample(examples, start, settings.positives, settings.negatives)
-    x, examples, component, start = (
-        store.read(rows, np.arange(store.width)),
-        examples[rows],
-        component[rows],
-        start[rows],
-    )
-    booster = Booster(x, examples.positive)
+    negatives = hardest(np.flatnonzero(examples.negative), start, settings.negatives)
+    rows = np.union1d(examples.best_placed(settings.positives), negatives)
+    x = store.read(rows, np.arange(store.width))
+    examples, component, start = examples[rows], component[rows], start[rows]
     own_trees = settings.trees.model_copy(update={"rounds": settings.trees.rounds // 3})
     selections = []
     for fold in range(shape[0]):
-        training = training_rows(examples.fold, fold)
-        trees, gain = booster.fit(np.flatnonzero(training), start[training], settings.trees, rng)
-        corrected = start + trees(x)
-        members = [np.flatnonzero(training & (component == c)) for c in range(shape[1])]
+        training = examples.training(fold)
+        positive, offset, member = examples.positive[training], start[training], component[training]
+        columns = _screen(x, training, positive - sigmoid(offset), store.starts, settings.screened)
+        screened = x.take(columns, axis=1)[training]
+        booster = Booster(screened, positive)
+        trees, gain = booster.fit(np.arange(len(training)), offset, settings.trees, rng)
+        corrected = offset + trees(screened)
+        members = [np.flatnonzero(member == c) for c in range(shape[1])]
         gains = [booster.fit(own, corrected[own], own_trees, rng)[1] for own in members]
-        best = [
-            _best(total, settings.features)
-            for total in (gain + sum(gains), *(gain / shape[1] + own for own in gains))
-        ]
-        log.info("fold %d: features selected from each block: %s", fold, store.count_by_block(best[0]))
-        selections.append(Selection(best[0], tuple(best[1:])))
+        totals = gain + sum(gains), *(gain / shape[1] + own for own in gains)
+        pooled, *own = (columns[_best(total, settings.features)] for total in totals)
+        log.info("fold %d: features selected from each block: %s", fold, store.count_by_block(pooled))
+        selections.append(Selection(pooled, tuple(own)))
     return tuple(selections)
+
+
+def _screen(
+    x: np.ndarray, rows: np.ndarray, residuals: np.ndarray, blocks: np.ndarray, count: int
+) -> np.ndarray:
+    """Of each block, the `count` columns that correlate most with the residuals of `rows`.
+
+    Binning 10,000 columns would take LightGBM far longer than boosting on the useful ones.
+    """
+    weights = np.zeros((2, len(x)), np.float32)
+    weights[:, rows] = np.ones(len(rows)), residuals - residuals.sum() / max(len(rows), 1)
+    sums, products = weights @ x
+    scatter = np.einsum("n,nd,nd->d", weights[0], x, x) - sums**2 / max(len(rows), 1)
+    strength = products**2 / np.maximum(scatter, 1e-3)
+    return np.concatenate(
+        [a + np.sort(np.argsort(-strength[a:b], kind="stable")[:count]) for a, b in pairwise(blocks)]
+    )
 
 
 def _best(gain: np.ndarray, count: int) -> np.ndarray:

@@ -20,11 +20,16 @@ class Pyramid:
     size: tuple[int, int]  # the image's height and width
 
 
-def build_pyramid(image: np.ndarray, cell: int = 8, interval: int = 10) -> Pyramid:
-    """The pyramid of an (H, W, 3) image, with `interval` levels an octave, down to five cells a side."""
+def build_pyramid(
+    image: np.ndarray, cell: int = 8, interval: int = 10, extra_octave: bool = False
+) -> Pyramid:
+    """The pyramid of an (H, W, 3) image, with `interval` levels an octave, down to five cells a side.
+
+    It starts an octave above the image, with cells of half the size, or with `extra_octave` two.
+    """
     height, width = image.shape[:2]
-    step = 2 ** (1 / interval)
-    count = interval + max(
+    step, above = 2 ** (1 / interval), 1 + extra_octave
+    count = above * interval + max(
         interval, 1 + math.floor(math.log(min(height, width) / (5 * cell)) / math.log(step))
     )
     levels, scales = [np.empty(0)] * count, np.empty(count)
@@ -33,10 +38,9 @@ def build_pyramid(image: np.ndarray, cell: int = 8, interval: int = 10) -> Pyram
         scale = 1 / step**first
         scaled = resize(original, scale)
         gradient = gradients(scaled)
-        levels[first], scales[first] = pool(*gradient, cell // 2), 2 * scale
-        for level in range(first + interval, count, interval):
-            if level >= 2 * interval:
+        for octave, level in enumerate(range(first, count, interval), -above):
+            if octave > 0:
                 scaled = resize(scaled, 0.5)
                 gradient = gradients(scaled)
-            levels[level], scales[level] = pool(*gradient, cell), scales[level - interval] / 2
+            levels[level], scales[level] = pool(*gradient, cell >> max(-octave, 0)), scale / 2**octave
     return Pyramid(levels, scales, cell, interval, (height, width))

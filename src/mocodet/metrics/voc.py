@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mocodet.errors import InputError
 from mocodet.metrics.overlap import CORNERS, area, intersection, iou
+from mocodet.rows import same_image
 
 TRUE, FALSE, IGNORED = 1, 0, -1
 
@@ -97,12 +98,9 @@ def _flag(boxes: pd.DataFrame, name: str) -> np.ndarray:
 def _same_image(left: pd.Series, right: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """All pairs of row positions that name the same image, in ascending order."""
     codes, images = pd.factorize(right)
-    wanted = images.get_indexer(left)
     order = np.argsort(codes, kind="stable")
-    sizes = np.bincount(codes, minlength=len(images) + 1)  # the last entry, 0, answers for code -1
-    counts, ends = sizes[wanted], np.cumsum(sizes)[wanted]
-    rows = np.repeat(np.arange(len(left)), counts)
-    return rows, order[np.arange(len(rows)) + np.repeat(ends - np.cumsum(counts), counts)]
+    rows, columns = same_image(images.get_indexer(left), codes[order])
+    return rows, order[columns]
 
 
 def _first_of_each(keys: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -1,70 +1,80 @@
-"""Class context: each detection is rescored from every class's best score in its image."""
+"""Class context: each detection is rescored from every class's best score in its image, as in release 5,
+and from the other classes' detections that overlap it, which tell a cow from a horse."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from mocodet.learn.folds import UNSEEN, apply_linear, fit_logistics
-from mocodet.learn.linear import Linear, sigmoid
-from mocodet.metrics.rows import outcomes
-from mocodet.metrics.voc import IGNORED, TRUE
-from mocodet.rows import Detections, Truth
+from mocodet.learn.folds import UNSEEN
+from mocodet.learn.linear import sigmoid
+from mocodet.metrics.overlap import area, intersection, iou
+from mocodet.rescore.context import (
+    ABSENT,
+    Corrections,
+    Features,
+    Found,
+    best_scores,
+    corrected,
+    fit_corrections,
+)
+from mocodet.rows import Detections, Truth, same_image
 from mocodet.scene import Scene
-from mocodet.settings import ClassContextSettings
-
-ABSENT = -8.0  # the best logit of a class with no detection
-
-
-def best_scores(found: Mapping[str, Detections], images: int) -> np.ndarray:
-    """(image, class): the highest logit."""
-    best = np.full((len(found), images), ABSENT)
-    for row, detections in zip(best, found.values(), strict=True):
-        np.maximum.at(row, detections.image, detections.score)
-    return best.T
 
 
 @dataclass(frozen=True)
 class ClassContext:
-    classes: dict[str, tuple[Linear, ...]]  # a correction to the logit
+    classes: Corrections
 
     @classmethod
     def train(
         cls,
-        found: Mapping[str, Detections],
+        found: Found,
         truths: Mapping[str, Truth],
         sizes: np.ndarray,
         fold: np.ndarray,
         folds: int,
-        settings: ClassContextSettings,
+        l2: float,
     ) -> "ClassContext":
-        """`sizes` and `fold` have a row for each image. Duplicates are negatives, as they are for AP."""
-        models = {}
-        for label, detections in found.items():
-            outcome = outcomes(detections, truths[label])
-            used = np.where(outcome == IGNORED, UNSEEN, fold[detections.image])
-            models[label] = fit_logistics(
-                _features(label, found, sizes), outcome == TRUE, used, folds, settings.l2, detections.score
-            )
-        return cls(models)
+        """`sizes` and `fold` have a row for each image."""
+        return cls(fit_corrections(found, _features(found, sizes), truths, fold, folds, l2))
 
-    def __call__(
-        self, found: Mapping[str, Detections], sizes: np.ndarray, fold: np.ndarray
-    ) -> dict[str, Detections]:
-        return {
-            label: replace(
-                own,
-                score=own.score
-                + apply_linear(self.classes[label], _features(label, found, sizes), fold[own.image])[:, 0],
-            )
-            for label, own in found.items()
-        }
+    def __call__(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:
+        return corrected(found, _features(found, sizes), self.classes, fold)
 
     def apply(self, scene: Scene) -> None:
         scene.detections = self(scene.detections, scene.sizes, np.array([UNSEEN]))
 
 
-def _features(label: str, found: Mapping[str, Detections], sizes: np.ndarray) -> np.ndarray:
-    own = found[label]
-    best = np.sqrt(sigmoid(best_scores(found, len(sizes))))[own.image]
-    return np.column_stack([own.score, own.box / np.tile(sizes[own.image, ::-1], 2), best])
+def _features(found: Found, sizes: np.ndarray) -> Features:
+    best = best_scores(found, len(sizes))
+    rivals = Detections.concatenate(found.values())
+    classes = np.repeat(np.arange(len(found)), [len(own) for own in found.values()])
+    order = np.argsort(rivals.image, kind="stable")
+    order = order[rivals.score[order] > ABSENT]
+    rivals, classes = rivals[order], classes[order]
+
+    def features(label: str) -> np.ndarray:
+        own = found[label]
+        mine, theirs = same_image(own.image, rivals.image)
+        overlaps = np.zeros((len(own), len(found)))
+        np.maximum.at(
+            overlaps,
+            (mine, classes[theirs]),
+            iou(own.box[mine], rivals.box[theirs]) * sigmoid(rivals.score[theirs]),
+        )
+        overlaps[:, list(found).index(label)] = _covered(own)
+        return np.column_stack(
+            [own.score, own.box / np.tile(sizes[own.image, ::-1], 2), best[own.image], overlaps]
+        )
+
+    return features
+
+
+def _covered(found: Detections) -> np.ndarray:
+    """How much each detection lies within a better one of its class, or around it."""
+    mine, theirs = same_image(found.image, found.image)
+    mine, theirs = mine[theirs < mine], theirs[theirs < mine]  # an image's detections are best first
+    a, b, covered = found.box[mine], found.box[theirs], np.zeros(len(found))
+    np.maximum.at(covered, mine, intersection(a, b) / np.minimum(area(a), area(b)).clip(min=1))
+    return covered

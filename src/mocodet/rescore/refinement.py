@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocodet.evolve.examples import Examples, hardest
-from mocodet.evolve.store import Store, slices
+from mocodet.evolve.store import FINAL_MAP, Store, slices
 from mocodet.learn.folds import apply_linear, training_rows
 from mocodet.learn.linear import Linear, fit_ridge
 from mocodet.rows import Candidates, Truth
@@ -57,14 +57,14 @@ class Refinement:
 
 
 def _columns(store: Store) -> np.ndarray:
-    """Every column but the comparisons and their products."""
-    wanted = [
-        np.arange(block.width) % block.moco.width < block.moco.plain_width
-        if block.moco
-        else np.ones(block.width, bool)
+    """f_I and the final map's 0th-order context, which says on which side the response peaks."""
+    widths = [
+        block.moco.plain_width * (block.name == FINAL_MAP) if block.moco else block.width
         for block in store.blocks
     ]
-    return np.flatnonzero(np.concatenate(wanted))
+    return np.concatenate(
+        [start + np.arange(width) for start, width in zip(store.starts, widths, strict=False)]
+    )
 
 
 def _extent(boxes: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from mocodet.files import StrPath, atomic
+from mocodet.files import StrPath, write_bytes
 
 CACHE = "results/cache"
 _DIGEST = re.compile(r"[0-9a-f]{16}")
@@ -37,9 +37,12 @@ def slug(label: str) -> str:
 def update(path: StrPath, content: bytes) -> str:
     """Write a file unless it holds `content` already, so that its time moves only with its content."""
     if not Path(path).exists() or Path(path).read_bytes() != content:
-        with atomic(path) as scratch:
-            scratch.write_bytes(content)
+        write_bytes(path, content)
     return str(path)
+
+
+def table_path(name: str) -> str:
+    return f"{CACHE}/tables/{name}.json"
 
 
 def add_stage(stage: str, spec: dict[str, Any]) -> str:

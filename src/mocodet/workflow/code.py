@@ -15,13 +15,18 @@ PLUMBING = {"errors", "files", "hdf5", "rows", "settings", "workflow.cache", "wo
 
 @cache
 def code_digest(*sources: Path) -> str:
-    """Of some files and all that they import from mocodet. Comments, docstrings and layout do not count."""
+    """Of some files and all that they import. Comments, docstrings and layout do not count."""
+    return digest(sorted(_parse(source)[0] for source in imported(*sources)))
+
+
+def imported(*sources: Path) -> set[Path]:
+    """The files, and those of mocodet that they import, directly or not."""
     seen, waiting = set(), list(sources)
     while waiting:
         if (source := waiting.pop()) not in seen:
             seen.add(source)
             waiting += _parse(source)[1]
-    return digest(sorted(_parse(source)[0] for source in seen))
+    return seen
 
 
 @cache
@@ -29,7 +34,7 @@ def _parse(source: Path) -> tuple[str, list[Path]]:
     tree = ast.parse(source.read_bytes())
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-            node.body[0] = ast.Pass()
+            del node.body[0]
     modules = {name.removeprefix("mocodet.") for name in _imports(tree) if name.startswith("mocodet.")}
     files = (PACKAGE / f"{module.replace('.', '/')}.py" for module in modules - PLUMBING)
     return ast.unparse(tree), [file for file in files if file.exists()]

@@ -80,7 +80,10 @@ class Downloads(Settings):
 
 
 class Variant(Settings):
+    run: str | None = None  # by default the table's
+    stage: str = "final"
     published: float | None = None
+    published_by_class: dict[str, float] = Field(default_factory=dict)
     settings: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -125,10 +128,13 @@ def read_config(raw: Mapping[str, Any]) -> Config:
     for name, table in sections.tables.items():
         for variant, change in table.variants.items():
             where = f"tables.{name}.variants"
-            merged = _override(resolve(table.run, (f"tables.{name}",)), change.settings)
+            merged = _override(resolve(change.run or table.run, (f"tables.{name}",)), change.settings)
             runs[f"tables/{_name(name, 'tables')}/{_name(variant, where)}"] = _validate(
                 Run, merged, f"{where}.{variant}.settings."
             )
+        members = [run for key, run in runs.items() if key.startswith(f"tables/{name}/")]
+        if len({(run.data, run.classes) for run in members}) > 1:
+            raise InputError(f"config: tables.{name}: its variants must have the same data and classes")
     return Config(runs, sections.tables, sections.downloads)
 
 

@@ -1,4 +1,4 @@
-"""A run's images, labels and models, checked and saved as tables that are named by their content.
+"""A run's images, labels and models, checked and saved as files that are named by their content.
 
 Each job reads only the tables that it needs. An edited annotation thus changes the training labels or the
 test labels, and nothing that is learned reads the latter.
@@ -6,7 +6,6 @@ test labels, and nothing that is learned reads the latter.
 
 import json
 import logging
-import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,16 +14,18 @@ import numpy as np
 import pandas as pd
 
 from mocodet.data.dataset import Dataset
-from mocodet.data.read import read_dataset
-from mocodet.dpm.baseline import check_size
+from mocodet.dpm.baseline import scan_memory
+from mocodet.dpm.model import Model
 from mocodet.dpm.release5 import read_release5
 from mocodet.errors import InputError
 from mocodet.learn.folds import UNSEEN, assign_folds
-from mocodet.workflow.cache import CACHE, digest, update
-from mocodet.workflow.code import PACKAGE, code_digest
-from mocodet.workflow.config import Downloads, Run
+from mocodet.workflow.cache import CACHE, digest, table_path, update
+from mocodet.workflow.config import BaselineSettings, DataSettings, Downloads, Run
+from mocodet.workflow.index import indexed
 
 log = logging.getLogger(__name__)
+
+Classes = tuple[str, ...] | None
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,6 @@ class Inputs:
     dataset: str
 
 
-def table_path(name: str) -> str:
-    return f"{CACHE}/tables/{name}.json"
-
-
 def needs_images(run: Run) -> bool:
     folder = Path(run.data.folder)
     return run.data.download and not (folder.is_dir() and any(folder.iterdir()))
@@ -51,117 +48,88 @@ def needs_images(run: Run) -> bool:
 
 def missing_models(run: Run, downloads: Downloads) -> dict[str, str]:
     """Those of the run's models that can be downloaded, with their checksums."""
-    files = {_model_file(run, label) for label in _scanned(run, _index(run.data.folder, run.data.format)[0])}
-    return {
-        file.name: checksum
-        for file in files
-        if not file.exists() and (checksum := downloads.release5.files.get(file.name))
+    missing = {
+        file.name for file in _model_files(run.data, run.baseline, run.classes).values() if not file.exists()
     }
+    return {name: checksum for name, checksum in downloads.release5.files.items() if name in missing}
 
 
-def prepare(run: Run) -> Inputs:
-    dataset, index = _index(run.data.folder, run.data.format)
-    checked = {label: _check_model(_model_file(run, label)) for label in _scanned(run, dataset)}
-    labels = sorted(set(run.classes or dataset.labels))
-    training, test = (
-        _thinned(side, labels, run) for side in dataset.partition(run.data.train, run.data.test)
+@cache
+def prepare(
+    data: DataSettings, baseline: BaselineSettings, classes: Classes, folds: int, seed: int
+) -> Inputs:
+    files = _model_files(data, baseline, classes)
+    models, labels = (
+        {label: read_release5(file) for label, file in files.items()},
+        sorted(set(classes or files)),
     )
+    training, test = (_thinned(side, labels, data.max_images) for side in _partition(data))
     if not test.boxes["label"].isin(labels).any():
         raise InputError(
-            f"{run.data.folder}: the split {run.data.test!r} has no boxes of {', '.join(labels)} to score"
+            f"{data.folder}: the split {data.test!r} has no boxes of {', '.join(labels)} to score"
         )
 
-    training_shards, test_shards = (_shards(side, run.baseline.shard_size) for side in (training, test))
+    training_shards, test_shards = (
+        _shards(side, list(models.values()), baseline.shard_size) for side in (training, test)
+    )
     images = pd.concat([*training_shards.values(), *test_shards.values()], ignore_index=True)
-    for row in images.nlargest(1, "pixels").itertuples():
-        check_size(row.height, row.width, row.path)
-    folds = assign_folds(images["group"][: len(training.images)].to_numpy(), run.folds, run.seed)
-    images["fold"] = np.pad(folds, (0, len(test.images)), constant_values=UNSEEN)
+    fold = assign_folds(images["group"][: len(training.images)].to_numpy(), folds, seed)
+    images["fold"] = np.pad(fold, (0, len(test.images)), constant_values=UNSEEN)
     numbers = pd.Series(images.index, images["image"])
     return Inputs(
         labels=labels,
-        models={label: copy for label, (copy, _) in checked.items()},
-        components={label: count for label, (_, count) in checked.items()},
+        models={label: _copy(file) for label, file in files.items()},
+        components={label: len({c.view for c in model.components}) for label, model in models.items()},
         shards=[*training_shards, *test_shards],
         training_shards=list(training_shards),
         images=_save(images[["image", "height", "width", "fold"]]),
         training_boxes=_save(_numbered(training.boxes, numbers)),
         test_boxes=_save(_numbered(test.boxes, numbers)),
-        dataset=index,
+        dataset=indexed(data.folder, data.format)[1],
     )
 
 
-def _model_file(run: Run, label: str) -> Path:
-    return Path(run.baseline.folder) / f"{label}_final.mat"
+@cache
+def _partition(data: DataSettings) -> tuple[Dataset, Dataset]:
+    training, test = indexed(data.folder, data.format)[0].partition(data.train, data.test)
+    for note in training.notes:
+        log.warning(note)
+    return training, test
 
 
-def _scanned(run: Run, dataset: Dataset) -> list[str]:
-    if unknown := set(run.classes or ()) - set(dataset.labels):
+def _model_files(data: DataSettings, baseline: BaselineSettings, classes: Classes) -> dict[str, Path]:
+    known = _partition(data)[0].labels
+    if unknown := ", ".join(sorted(set(classes or ()) - set(known))):
         raise InputError(
-            f"classes: {run.data.folder} has no {', '.join(sorted(unknown))}; it has {', '.join(dataset.labels)}"
+            f"classes: the training images of {data.folder} hold no {unknown}, but {', '.join(known)}"
         )
-    return sorted(set(run.classes if run.classes and not run.baseline.all_classes else dataset.labels))
+    scanned = sorted(set(classes)) if classes and not baseline.all_classes else known
+    return {label: Path(baseline.folder, f"{label}_final.mat") for label in scanned}
 
 
-@cache
-def _check_model(file: Path) -> tuple[str, int]:
-    """A copy named by its content, so that a model that is moved or touched is not new; and its components."""
-    components = len({component.view for component in read_release5(file).components})
-    content = file.read_bytes()
-    return update(f"{CACHE}/models/{digest(content.hex())}.mat", content), components
+def _copy(model: Path) -> str:
+    """So that a model that is moved or touched is not a new one."""
+    content = model.read_bytes()
+    return update(f"{CACHE}/models/{digest(content.hex())}.mat", content)
 
 
-@cache
-def _index(folder: str, format: str | None) -> tuple[Dataset, str]:
-    """The data set, and where it is saved. It is read again whenever any of its files has changed."""
-    files = sorted(
-        Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names
-    )
-    stats = [
-        (str(file), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns)
-        for file in files
-        if file.exists()
-    ]
-    saved = Path(
-        table_path(
-            digest([str(Path(folder).resolve()), format, repr(stats), code_digest(PACKAGE / "data/read.py")])
-        )
-    )
-    if not saved.exists():
-        read = read_dataset(folder, format)
-        for note in read.notes:
-            log.warning(note)
-        tables = {"images": read.images.to_dict("list"), "boxes": read.boxes.to_dict("list")}
-        update(
-            saved, json.dumps({"root": str(read.root.resolve()), "format": read.format, **tables}).encode()
-        )
-    stored = json.loads(saved.read_bytes())
-    return Dataset(
-        Path(stored["root"]), stored["format"], pd.DataFrame(stored["images"]), pd.DataFrame(stored["boxes"])
-    ), str(saved)
-
-
-def _thinned(side: Dataset, labels: list[str], run: Run) -> Dataset:
-    """At most `max_images`, those that hold the classes first."""
-    if run.data.max_images is None:
-        return side
+def _thinned(side: Dataset, labels: list[str], count: int | None) -> Dataset:
+    """At most `count` images, those that hold the classes first."""
     holds = side.images["image"].isin(side.boxes["image"][side.boxes["label"].isin(labels)])
     order = side.images.assign(empty=~holds).sort_values(["empty", "digest", "image"])
-    return side.keep(side.images["image"].isin(order["image"][: run.data.max_images]))
+    return side.keep(side.images["image"].isin(order["image"][:count]))
 
 
-def _shards(side: Dataset, size: int) -> dict[str, pd.DataFrame]:
-    """Each split is cut by itself, so that runs on other splits share shards. Moving the files renames none."""
-    images = side.images.assign(
-        path=[str(side.root / path) for path in side.images["path"]],
-        pixels=side.images["height"] * side.images["width"],
-    )
+def _shards(side: Dataset, models: list[Model], size: int) -> dict[str, pd.DataFrame]:
+    """Each split is cut by itself, so that runs on other splits share shards. A moved folder keeps them."""
+    images = side.images.assign(path=[str(side.root / path) for path in side.images["path"]])
+    images["memory"] = [scan_memory(models, row.height, row.width, row.path) for row in images.itertuples()]
     shards = {}
     for _, split in images.groupby("split"):
         for rows in np.array_split(np.arange(len(split)), -(-len(split) // size)):
             shard = split.iloc[rows]
             name = digest(shard[["image", "digest", "upright"]].to_dict("list"))
-            _save(shard[["path", "upright", "pixels"]], name)
+            _save(shard[["path", "upright", "memory"]], name)
             shards[name] = shard
     return shards
 

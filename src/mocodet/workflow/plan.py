@@ -6,10 +6,11 @@ A path may hold `{label}` or `{shard}`, which a job fills from its wildcards.
 from dataclasses import dataclass
 from typing import Any
 
-from mocodet.workflow.cache import CACHE, add_stage, as_json, slug, update
+from mocodet.errors import InputError
+from mocodet.workflow.cache import CACHE, add_stage, as_json, slug, table_path, update
 from mocodet.workflow.code import PACKAGE, code_digest
 from mocodet.workflow.config import Run
-from mocodet.workflow.inputs import prepare, table_path
+from mocodet.workflow.inputs import prepare
 
 BY_CLASS, BY_SHARD, WHOLE = "{label}.h5", "{shard}.h5", "all.h5"
 SHARD_LIST = table_path("{shard}")
@@ -31,7 +32,7 @@ class Plan:
     """`targets` maps each stage's short name to its files; `stamp` changes whenever the plan does."""
 
     def __init__(self, name: str, run: Run) -> None:
-        self.run, self.inputs = run, prepare(run)
+        self.run, self.inputs = run, prepare(run.data, run.baseline, run.classes, run.folds, run.seed)
         self.targets: dict[str, list[str]] = {}
         self._learning = {"seed": run.seed, "folds": run.folds}
         self._labelled: dict[str, Need] = {"images": self.inputs.images, "boxes": self.inputs.training_boxes}
@@ -60,6 +61,12 @@ class Plan:
             "images": self.inputs.images,
             "boxes": self.inputs.test_boxes,
         }
+
+    def step(self, name: str) -> str:
+        """The file of a step that no decision comes before, such as `baseline` or `iteration-1`."""
+        if f"evaluation-{name}" not in self.targets:
+            raise InputError(f"config: a table asks for the stage {name!r}, which its run does not have")
+        return self.targets[f"evaluation-{name}"][0]
 
     def _baseline(self) -> None:
         run, inputs = self.run, self.inputs
@@ -96,6 +103,7 @@ class Plan:
                 "calibration": self.calibration,
                 "fisher": fisher,
                 "scenes": scenes,
+                "descriptors": store.get("descriptors"),
             }
             self.start = self._stage(
                 "appearance", BY_CLASS, {"settings": run.appearance, "folds": run.folds}, **needs
@@ -186,7 +194,11 @@ class Plan:
         arguments = {"name": name, "labels": self.inputs.labels, "protocol": self.run.data.protocol}
         if scores:
             arguments["suppression"] = self.run.suppression
-            needs |= {"scores": self._all(scores), "candidates": self._all(self.candidates)}
+            needs |= {
+                "scores": self._all(scores),
+                "candidates": self._all(self.candidates),
+                "calibration": self._all(self.calibration),
+            }
         return self._stage("evaluation", WHOLE, arguments, f"-{name}{suffix}", **needs, **self._labelled)
 
     def _stage(

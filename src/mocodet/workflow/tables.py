@@ -39,8 +39,8 @@ def read_shard_list(path: StrPath) -> list[tuple[str, bool]]:
     return list(zip(table["path"].tolist(), table["upright"].tolist(), strict=True))
 
 
-def most_pixels(path: StrPath) -> int:
-    return int(_read(path)["pixels"].max())
+def shard_memory(path: StrPath) -> int:
+    return int(_read(path)["memory"].max())
 
 
 def _read(path: StrPath) -> dict[str, np.ndarray]:

@@ -1,0 +1,1 @@
+"""Comparing detectors: tables with their noise, and plots."""

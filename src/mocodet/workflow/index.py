@@ -1,0 +1,40 @@
+"""A data set, read once for as long as none of its files changes."""
+
+import json
+import logging
+import os
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from mocodet.data.dataset import Dataset
+from mocodet.data.read import read_dataset
+from mocodet.files import write_text
+from mocodet.workflow.cache import digest, table_path
+from mocodet.workflow.code import PACKAGE, code_digest
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def indexed(folder: str, format: str | None) -> tuple[Dataset, str]:
+    """The data set, and the file that it is saved in."""
+    reader = code_digest(PACKAGE / "data/read.py")
+    saved = Path(table_path(digest([Path(folder).resolve(), format, reader, _file_states(folder)])))
+    if not saved.exists():
+        dataset = read_dataset(folder, format)
+        for note in dataset.notes:
+            log.warning(note)
+        tables = dataset.images.to_dict("list"), dataset.boxes.to_dict("list")
+        write_text(saved, json.dumps([str(dataset.root.resolve()), dataset.format, *tables]))
+    root, found, images, boxes = json.loads(saved.read_bytes())
+    return Dataset(Path(root), found, pd.DataFrame(images), pd.DataFrame(boxes)), str(saved)
+
+
+def _file_states(folder: str) -> str:
+    files = (Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names)
+    stats = {str(file): file.stat() for file in files if file.exists()}
+    return ascii(
+        sorted((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items())
+    )

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+from synthetic import candidates_at
+
+from mocodet.moco.maps import Grid, evolved, neighbourhoods, part_neighbourhoods, squash
+from mocodet.settings import Lattice
+
+GRID = Grid(np.array([200, 320]), 8 * 2 ** (np.arange(14) / 10))
+
+
+def test_equation_1_is_centred_on_the_threshold():
+    np.testing.assert_allclose(
+        squash(np.array([-np.inf, 0, 1, 1e3])), [0, 127.5, 255 / (1 + np.exp(-1.5)), 255]
+    )
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_neighbourhood_samples_the_smoothed_levels_at_one_centre(stride):
+    flat = np.random.default_rng(0).integers(0, 256, GRID.starts[-1], np.uint8)
+    cells = np.array([[0, 3, 40], [11, 6, 9]])
+    for (level, *cell), found in zip(
+        cells, neighbourhoods(GRID, flat, cells, Lattice(stride=stride)), strict=True
+    ):
+        for other, values in zip(level + stride * np.arange(-4, 5), found, strict=True):
+            expected = np.zeros((11, 11))
+            if 0 <= other < 14:
+                smoothed = gaussian_filter(np.pad(GRID.level(flat, other).astype(float), 30), 1.5, radius=3)
+                y, x = (
+                    30 + round(k * GRID.pitch[level] / GRID.pitch[other]) + stride * np.arange(-5, 6)
+                    for k in cell
+                )
+                expected = smoothed[np.ix_(y, x)]
+            np.testing.assert_allclose(values, expected, atol=0.501)
+
+
+def test_a_change_survives_smoothing_and_the_better_candidate_prevails():
+    flat, candidates = np.full(GRID.starts[-1], 51, np.uint8), candidates_at([[4, 10, 10], [4, 10, 13]])
+    after = evolved(GRID, flat, candidates, np.log([4, 0.25]))
+    assert GRID.level(after, 4)[10, 7:17].tolist() == [51, 128, 128, 128, 128, 128, 15, 15, 15, 51]
+    assert neighbourhoods(GRID, after, candidates.cell, Lattice())[0, 4, 5, 5] > 110
+    np.testing.assert_array_equal(evolved(GRID, flat, candidates, np.zeros(2)), flat)
+
+
+def test_each_part_map_takes_its_own_change():
+    parts, candidates = np.full((1, 3, 9, 11, 11), 100, np.uint8), candidates_at([[4, 10, 10]])
+    after = part_neighbourhoods(GRID, parts, candidates, np.array([[1.0, 0, -1]]), Lattice())
+    assert np.sign(after[0, :, 4, 5, 5] - 100.0).tolist() == [1, 0, -1]

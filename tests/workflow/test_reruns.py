@@ -1,0 +1,110 @@
+"""Which jobs an edit reruns."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from data.exports import edit
+from workflow.project import FINAL, ROOT
+
+from mocodet.workflow.code import code_digest, imported
+from mocodet.workflow.config import read_config
+from mocodet.workflow.plan import Plan
+
+DELIVERY = {"conclude", "deliver"}
+
+
+def test_a_finished_run_is_left_alone_even_if_its_data_is_touched(project):
+    for path in [*project.folder.glob("shapes/*/*.*"), *project.folder.glob("models/*")]:
+        path.touch()
+    assert set(project.run(FINAL)) <= DELIVERY
+    assert not project.run(FINAL)
+
+
+@pytest.mark.parametrize(
+    ("change", "untouched", "first"),
+    [
+        ({"scan": {"floor": -0.9}}, "codebook", "scan"),
+        ({"examples": {"negative": 0.3}}, "scan descriptors fisher scenes part-store-1", "calibration"),
+        ({"descriptors": ["lbp"]}, "scan appearance store-1 part-store-1", "selection-1"),
+        ({"maps": {"lattice": {"width": 7}}}, "scan appearance part-store-1", "maps-1"),
+        ({"moco": {"bins": 27}}, "scan maps-1", "store-1"),
+        ({"selection": {"features": 9}}, "scan store-1", "selection-1"),
+        ({"components": {"learner": "linear"}}, "scan selection-1", "components-1"),
+        ({"fusion": {"c": 5}}, "scan components-1", "maps-2"),
+        ({"evolution": {"xi": 7}}, "scan fusion-3 detector-2", "decision-1"),
+        ({"topic_context": {"topics": 3}}, "scan decision-2 class-context-2", "topic-context-2"),
+    ],
+)
+def test_a_setting_moves_the_stages_that_use_it_and_no_earlier_one(
+    project, monkeypatch, change, untouched, first
+):
+    monkeypatch.chdir(project.folder)
+    project.configure(**change)
+    runs = read_config(yaml.safe_load(Path("test.yaml").read_text())).runs
+    before, after = (Plan(name, runs[name]).targets for name in ("plain", "shapes"))
+    assert all(before[stage] == after[stage] for stage in untouched.split())
+    assert before[first] != after[first]
+
+
+def test_two_runs_use_one_scan_and_prune_keeps_what_they_use(project):
+    project.configure({"runs": {"other": {"extends": "plain", "selection": {"features": 9}}}})
+    assert project.run("results/other/selection-1.stage", "results/other/scan.stage") == {
+        "select_features": 2,
+        "stage": 2,
+    }
+    assert len(list(project.folder.glob("results/cache/scan/*"))) == 1
+    selection = project / json.loads((project / "results/other/selection-1.stage").read_text())[0]
+    project.run("prune")
+    assert selection.exists()
+    project.configure()
+    shutil.rmtree(project / "results/other")
+    project.run("prune")
+    assert not selection.exists()
+    assert set(project.run(FINAL)) <= DELIVERY
+
+
+def test_lowering_xi_adds_an_iteration_and_raising_it_only_decides_again(project):
+    """A final rule that walked the checkpoints itself would silently keep its old result."""
+    project.configure(evolution={"xi": -100})
+    assert project.run(FINAL)["fuse_components"] == 2
+    assert "of 3" in (project / FINAL).read_text()
+    project.configure(evolution={"xi": 200})
+    assert set(project.run(FINAL)) == DELIVERY | {"decide"}
+    assert "of 2" in (project / FINAL).read_text()
+    assert "iteration-3" not in set(project.table("shapes/ap.csv")["stage"])
+
+
+def test_a_test_label_changes_the_score_alone(project, finished):
+    for path in sorted(project.folder.glob("shapes/Annotations/*"))[3::8]:
+        path.write_text(path.read_text().replace("disc", "Box é"))
+    assert set(project.run(FINAL)) == DELIVERY
+    assert (project / FINAL).read_text() != (finished / FINAL).read_text()
+
+
+def test_a_training_label_reruns_learning_but_no_scan(project):
+    path = next(
+        path
+        for path in sorted(project.folder.glob("shapes/Annotations/*"))[::4]
+        if "disc" in path.read_text()
+    )
+    edit(path, "disc", "Box é")
+    jobs = project.run("-n", FINAL)
+    assert {"calibrate", "select_features", "decide"} <= set(jobs)
+    assert not {"scan", "describe_regions", "encode_fisher"} & set(jobs)
+
+
+def test_code_counts_but_comments_do_not(tmp_path):
+    sources = ["x = 1", '"""Doc."""\nx = 1', '"""Other."""\nx  =  1  # one', "x = 2"]
+    for k, source in enumerate(sources):
+        (tmp_path / f"{k}.py").write_text(source)
+    digests = [code_digest(tmp_path / f"{k}.py") for k in range(4)]
+    assert digests[0] == digests[1] == digests[2] != digests[3]
+
+
+def test_the_scan_depends_on_the_dpm_s_code_and_not_on_later_stages():
+    files = {path.relative_to(ROOT).as_posix() for path in imported(ROOT / "workflow_scripts/scan.py")}
+    assert {"src/mocodet/dpm/correlation.py", "src/mocodet/features/fhog.py"} <= files
+    assert not [file for file in files if "/evolve/" in file or "/rescore/" in file or "settings" in file]

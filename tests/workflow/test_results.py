@@ -1,0 +1,97 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from synthetic import SHAPES
+from workflow.project import FINAL, Project
+
+import mocodet
+from mocodet.cli import main
+from mocodet.learn.linear import sigmoid
+from mocodet.metrics.overlap import CORNERS
+from mocodet.workflow.steps import load_step
+
+
+def assert_detect_agrees(project, run, images):
+    delivered = project.table(f"{run}/detections.csv")
+    detector = mocodet.load(project / f"results/{run}/detector.h5")
+    for image in images:
+        found, expected = (
+            t.sort_values(["label", "score"])
+            for t in (detector.detect(image), delivered[delivered["image"] == image.stem])
+        )
+        assert found["label"].tolist() == expected["label"].tolist() != []
+        np.testing.assert_allclose(found[["score", *CORNERS]], expected[["score", *CORNERS]], rtol=1e-6)
+
+
+def test_a_run_leaves_its_files(finished, capsys):
+    lines = (finished / FINAL).read_text().splitlines()
+    aps, detections = finished.table("shapes/ap.csv"), finished.table("shapes/detections.csv")
+    means = aps.groupby("stage", sort=False)["ap"].mean()
+    stages = "baseline appearance iteration-1 iteration-2 refinement class-context topic-context final"
+    assert list(means.index) == stages.split()
+    assert set(aps["label"]) == set(SHAPES)
+    assert means["final"] > means["baseline"] + 10
+    assert lines[0] == f"mAP {means['final']:.2f}"
+    assert detections["score"].between(0, 1).all()
+    assert (
+        main(
+            ["evaluate", str(finished / "shapes"), str(finished / "results/shapes/detections.csv"), "--json"]
+        )
+        == 0
+    )
+    assert json.loads(capsys.readouterr().out)["mean"] == pytest.approx(means["final"], abs=0.01)
+
+
+def test_detect_gives_the_workflow_s_boxes(finished):
+    assert_detect_agrees(finished, "shapes", sorted(finished.folder.glob("shapes/JPEGImages/*"))[3::4])
+
+
+def test_detect_agrees_through_two_iterations_whichever_were_kept(project, monkeypatch):
+    project.configure(
+        class_context={"enabled": False}, topic_context={"enabled": False}, refinement={"enabled": False}
+    )
+    project.run("results/shapes/detector-2.stage", "results/shapes/evaluation-iteration-2.stage")
+    monkeypatch.chdir(project.folder)
+    (model,), (step,) = (
+        json.loads((project / f"results/shapes/{name}.stage").read_text())
+        for name in ("detector-2", "evaluation-iteration-2")
+    )
+    expected = load_step(step).detections["disc"]
+    found = mocodet.load(model).detect("shapes/JPEGImages/071.jpg").query("label == 'disc'")
+    np.testing.assert_allclose(found["score"], sigmoid(expected.score[expected.image == 71]), rtol=1e-9)
+    assert len(found)
+
+
+def test_tables(project):
+    variants = {
+        "before": {"stage": "baseline", "published": 50},
+        "after": {"published_by_class": {"disc": 60}},
+    }
+    project.configure({"tables": {"mine": {"title": "$5 or $6", "run": "shapes", "variants": variants}}})
+    assert set(project.run("results/tables/mine.csv")) == {"conclude", "tabulate_variants"}
+    table = project.table("tables/mine.csv").set_index(["variant", "label"])
+    assert f"mAP {table.loc[('after', '(mean)'), 'ap']:.2f}" in (project / FINAL).read_text()
+    assert table["published"].dropna().to_dict() == {("before", "(mean)"): 50, ("after", "disc"): 60}
+    assert (project / "results/tables/mine.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_voc07_mini(shared_data, tmp_path):
+    project = Project(tmp_path)
+    folders = {
+        "data": {"folder": str(shared_data / "voc07-mini")},
+        "baseline": {"folder": str(shared_data / "release5/models")},
+    }
+    project.configure(folders)
+    project.run("results/voc07-mini/final_map.txt")
+    means = project.table("voc07-mini/ap.csv").groupby("stage")["ap"].mean()
+    assert {"iteration-1", "iteration-2"} <= set(means.index)
+    assert means["baseline"] > 45
+    assert means["final"] > means["baseline"] - 1
+    assert re.search(r"relabel round 1: [1-9]\d* of \d+ latent choices changed", project.output)
+    assert re.search(r"bootstrap round 1: [1-9]\d* hard negatives added", project.output)
+    names = project.table("voc07-mini/detections.csv")["image"].unique()[:5]
+    assert_detect_agrees(
+        project, "voc07-mini", [shared_data / f"voc07-mini/JPEGImages/{name}.jpg" for name in names]
+    )
