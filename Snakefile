@@ -1,4 +1,4 @@
-"""mocodet: evolve a context-aware detector. `snakemake --cores 32 results/voc07/final_map.txt`"""
+# mocodet: evolve a context-aware detector. `snakemake --cores 32 results/voc07/final_map.txt`
 
 from snakemake.utils import min_version
 

@@ -45,7 +45,8 @@ def main():
         times = [cpu_seconds(detector, Image.open(path).resize(size)) for path in chosen]
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(
-            f"library, {size[0]} x {size[1]}: median {statistics.median(times):.2f}, best {min(times):.2f}; peak {peak:.0f} MB"
+            f"library, {size[0]} x {size[1]}: "
+            f"median {statistics.median(times):.2f}, best {min(times):.2f}; peak {peak:.0f} MB"
         )
 
     with tempfile.TemporaryDirectory() as folder:

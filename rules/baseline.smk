@@ -1,4 +1,4 @@
-"""The data, and the baseline's one scan of it."""
+# The data, and the baseline's one scan of it.
 
 
 checkpoint download:

@@ -1,8 +1,7 @@
-"""The config, and the functions through which rules find their files.
-
-`mocodet.workflow.plan` decides which files each stage of a run needs, and saves that in the stage's
-folder, `results/cache/<stage>/<key>/settings.json`. `needs` hands it to the rule.
-"""
+# The config, and the functions through which rules find their files.
+#
+# `mocodet.workflow.plan` decides which files each stage of a run needs, and saves that in the stage's
+# folder, `results/cache/<stage>/<key>/settings.json`. `needs` hands it to the rule.
 
 import json
 import re
@@ -14,12 +13,12 @@ import psutil
 from snakemake.exceptions import WorkflowError
 
 from mocodet.errors import InputError
-from mocodet.workflow.cache import CACHE, read_spec, table_path
+from mocodet.workflow.cache import CACHE, read_spec
 from mocodet.workflow.code import code_digest
 from mocodet.workflow.config import read_config
 from mocodet.workflow.inputs import missing_models, needs_images
 from mocodet.workflow.plan import Plan
-from mocodet.workflow.tables import shard_memory
+from mocodet.workflow.loading import shard_memory
 
 ENVIRONMENT = f"{workflow.basedir}/envs/mocodet.yaml"
 JOB_MB = 4000
@@ -48,7 +47,10 @@ wildcard_constraints:
 # Snakemake believes `--cores` and knows no limit to memory. Locally, hold it to what the machine has.
 if workflow.is_main_process and workflow.local_exec:
     workflow.register_resource("downloads", 1)  # runs may share a folder
-    for resource, amount in (("cpus", joblib.cpu_count()), ("mem_mb", max(psutil.virtual_memory().available // 10**6, JOB_MB))):
+    for resource, amount in (
+        ("cpus", joblib.cpu_count()),
+        ("mem_mb", max(psutil.virtual_memory().available // 10**6, JOB_MB)),
+    ):
         if resource not in workflow.global_resources:
             workflow.register_resource(resource, amount)
 
@@ -56,10 +58,9 @@ if workflow.is_main_process and workflow.local_exec:
 def needs(stage):
     def inputs(wildcards):
         files = read_spec(f"{CACHE}/{stage}/{wildcards.key}")["needs"]
-        filled = {name: need if isinstance(need, list) else need.format(**wildcards) for name, need in files.items()}
-        if "shard" in wildcards.keys():  # the list names its images' content, but also where they lie
-            filled["images"] = ancient(filled["images"])
-        return filled
+        return {
+            name: need if isinstance(need, list) else need.format(**wildcards) for name, need in files.items()
+        }
 
     return unpack(inputs)
 
@@ -69,7 +70,7 @@ def code(script):
 
 
 def scan_mb(wildcards):
-    return shard_memory(table_path(wildcards.shard)) // 10**6
+    return shard_memory(wildcards.shard) // 10**6
 
 
 @cache
@@ -115,7 +116,11 @@ def variants(table):
 
 def table_sources(wildcards):
     return [
-        rules.conclude.output[0].format(run=run) if variant.stage == "final" else checked(plan_of(run).step, variant.stage)
+        (
+            rules.conclude.output[0].format(run=run)
+            if variant.stage == "final"
+            else checked(plan_of(run).step, variant.stage)
+        )
         for run, variant in variants(wildcards.table).items()
     ]
 
@@ -127,11 +132,19 @@ def table_stamps(wildcards):
 def table_arguments(wildcards):
     first = plan_of(next(iter(variants(wildcards.table))))
     files = {"images": first.inputs.images, "boxes": first.inputs.test_boxes}
-    return {"table": CONFIG.tables[wildcards.table].model_dump(), "protocol": first.run.data.protocol, **files}
+    return {
+        "table": CONFIG.tables[wildcards.table].model_dump(),
+        "protocol": first.run.data.protocol,
+        **files,
+    }
 
 
 def plans_in_use(_):
     """Of every run that has been asked for and is still in the config, or still has results."""
-    saved = {str(file.relative_to(f"{CACHE}/runs"))[:-5]: str(file) for file in Path(CACHE, "runs").rglob("*.json")}
-    orphans = [file for name, file in saved.items() if name not in CONFIG.runs and Path("results", name).exists()]
+    saved = {
+        str(file.relative_to(f"{CACHE}/runs"))[:-5]: str(file) for file in Path(CACHE, "runs").rglob("*.json")
+    }
+    orphans = [
+        file for name, file in saved.items() if name not in CONFIG.runs and Path("results", name).exists()
+    ]
     return orphans + [checked(Plan, name, CONFIG.runs[name]).stamp for name in saved if name in CONFIG.runs]

@@ -1,4 +1,4 @@
-"""What users ask for: a run's results, one of its stages, or a smaller cache."""
+# What users ask for: a run's results, one of its stages, or a smaller cache.
 
 
 rule assemble_detector:

@@ -1,4 +1,4 @@
-"""One iteration of Algorithm 1, in order."""
+# One iteration of Algorithm 1, in order.
 
 
 rule response_maps:

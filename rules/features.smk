@@ -1,4 +1,4 @@
-"""Image features: the descriptors in f_I, and the appearance classifiers."""
+# Image features: the descriptors in f_I, and the appearance classifiers.
 
 
 rule describe_regions:

@@ -1,4 +1,4 @@
-"""After the last iteration that is kept."""
+# After the last iteration that is kept.
 
 
 rule refine_boxes:

@@ -1,4 +1,4 @@
-"""The papers' tables and our own, as `tables.yaml` defines them."""
+# The papers' tables and our own, as `tables.yaml` defines them.
 
 
 rule tables:

@@ -3,12 +3,11 @@ from pathlib import Path
 from mocodet import hdf5
 from mocodet.features.fisher import Codebook
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_images
+from mocodet.workflow.loading import load_images, shard_files
 from mocodet.workflow.shards import describe_shard
-from mocodet.workflow.tables import read_shard_list
 
 
-def job(out: Path, scan: Path, images: Path, codebook: Path):
+def job(out: Path, scan: Path, shard: str, codebook: Path):
     encoder = hdf5.load(codebook, "codebook", Codebook)
 
     def encode(image, boxes, _mirrored):
@@ -17,7 +16,7 @@ def job(out: Path, scan: Path, images: Path, codebook: Path):
         return rows
 
     with hdf5.create(out) as file:
-        describe_shard(scan, load_images(read_shard_list(images)), encode, file)
+        describe_shard(scan, load_images(shard_files(shard)), encode, file)
 
 
 run(job, snakemake)

@@ -5,12 +5,11 @@ from mocodet.features.fisher import Codebook
 from mocodet.learn.folds import generator
 from mocodet.settings import CodebookSettings
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_images
-from mocodet.workflow.tables import read_shard_list
+from mocodet.workflow.loading import load_images, shard_files
 
 
-def job(out: Path, images: list[Path], seed: int, settings: CodebookSettings):
-    rng, files = generator(seed, "codebook"), [file for shard in images for file in read_shard_list(shard)]
+def job(out: Path, shards: list[str], seed: int, settings: CodebookSettings):
+    rng, files = generator(seed, "codebook"), [file for shard in shards for file in shard_files(shard)]
     chosen = [files[k] for k in rng.permutation(len(files))[: settings.images]]
     hdf5.save(out, codebook=Codebook.fit(load_images(chosen), len(chosen), settings, rng))
 

@@ -15,7 +15,7 @@ def job(out: Path, label: str, scan: list[Path], calibration: Path, previous: Pa
         hdf5.write(file, "lattice", lattice)
         for shard in scanned_images(class_groups(scan, label), "maps"):
             values = [final_neighbourhoods(*image, changes[rows], lattice) for *image, rows in shard]
-            hdf5.append(file, "neighbourhoods", np.concatenate(values))
+            hdf5.append(file, "neighbourhoods", np.concatenate(values), gzip=True)
 
 
 run(job, snakemake)

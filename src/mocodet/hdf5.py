@@ -13,8 +13,6 @@ from pydantic import BaseModel
 
 from mocodet.files import StrPath, atomic
 
-CHUNK_BYTES = 2**18
-
 
 @contextmanager
 def create(path: StrPath) -> Iterator[h5py.File]:
@@ -81,13 +79,22 @@ def load(path: StrPath, name: str, kind: Any = None) -> Any:
         return read(file, name, kind)
 
 
-def append(group: h5py.Group, name: str, rows: np.ndarray, **filters: Any) -> None:
-    """Add rows to a chunked dataset, which the first call creates."""
+def append(
+    group: h5py.Group, name: str, rows: np.ndarray, chunk_bytes: int = 2**18, gzip: bool = False
+) -> None:
+    """Add rows to a chunked dataset, which the first call creates. A chunk holds whole rows, at least one."""
     if name not in group:
         shape = rows.shape[1:]
         row = tuple(max(size, 1) for size in shape)
-        chunks = (max(CHUNK_BYTES // (rows.itemsize * int(np.prod(row))), 1), *row)
-        group.create_dataset(name, (0, *shape), rows.dtype, maxshape=(None, *row), chunks=chunks, **filters)
+        chunks = (max(chunk_bytes // (rows.itemsize * int(np.prod(row))), 1), *row)
+        group.create_dataset(
+            name,
+            (0, *shape),
+            rows.dtype,
+            maxshape=(None, *row),
+            chunks=chunks,
+            compression=1 if gzip else None,
+        )
     dataset = group[name]
     dataset.resize(len(dataset) + len(rows), axis=0)
     if rows.size:

@@ -1,4 +1,4 @@
-"""Each stage's settings. `config.yaml` explains them; stages that detection needs keep theirs in the model."""
+"""Each stage's settings. `config.yaml` explains them."""
 
 from functools import cached_property
 from typing import Annotated, Literal, Self
@@ -36,9 +36,9 @@ class Lattice(Settings):
     width: Odd = 11
     height: Odd = 11
     levels: Odd = 9
-    stride: int = Field(1, ge=1, le=8)
+    stride: int = Field(default=1, ge=1, le=8)
     kernel: Odd = 7
-    sigma: float = Field(1.5, gt=0)
+    sigma: float = Field(default=1.5, gt=0)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -88,8 +88,8 @@ class ExampleSettings(Settings):
 
 
 class CodebookSettings(Settings):
-    gradient_words: int = Field(64, ge=1, le=1024)
-    colour_words: int = Field(32, ge=1, le=1024)
+    gradient_words: int = Field(default=64, ge=1, le=1024)
+    colour_words: int = Field(default=32, ge=1, le=1024)
     images: PositiveInt = 200
 
 
@@ -105,11 +105,11 @@ Order = Literal["zeroth", "first", "high", "lbp", "surf"]
 
 
 class MocoSettings(Settings):
-    orders: tuple[Order, ...] = Field(("zeroth", "first", "high"), min_length=1)
-    grid: int = Field(5, ge=1, le=63)
-    pairs: int = Field(512, ge=1, le=8192)
+    orders: tuple[Order, ...] = Field(default=("zeroth", "first", "high"), min_length=1)
+    grid: int = Field(default=5, ge=1, le=63)
+    pairs: int = Field(default=512, ge=1, le=8192)
     arrangement: Literal["gaussian", "uniform", "polar"] = "gaussian"
-    variance: float = Field(0.15, ge=0.01, le=10)
+    variance: float = Field(default=0.15, ge=0.01, le=10)
     bins: Literal[8, 27, 64, 125] = 27
 
 
@@ -121,7 +121,7 @@ class MapSettings(Settings):
 
 class TreeSettings(Settings):
     rounds: NonNegativeInt = 150
-    depth: int = Field(3, ge=1, le=8)
+    depth: int = Field(default=3, ge=1, le=8)
     rate: Fraction = 0.05
     feature_fraction: Fraction = 0.15
     l2: PositiveFloat = 50
@@ -144,7 +144,7 @@ class ComponentSettings(Settings):
     learner: Literal["trees", "linear"] = "trees"
     trees: TreeSettings = TreeSettings()
     linear_l2: PositiveFloat = 1000
-    own_share: float = Field(0.2, ge=0, le=1)
+    own_share: float = Field(default=0.2, ge=0, le=1)
     bootstrap: BootstrapSettings = BootstrapSettings()
 
 
@@ -157,7 +157,7 @@ class FusionSettings(Settings):
 class EvolutionSettings(Settings):
     xi: float = 0.2
     min_iterations: NonNegativeInt = 0
-    max_iterations: int = Field(6, ge=0, le=50)
+    max_iterations: int = Field(default=6, ge=0, le=50)
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -185,5 +185,5 @@ class ClassContextSettings(Settings):
 
 class TopicContextSettings(Settings):
     enabled: bool = True
-    topics: int = Field(40, ge=1, le=1000)
+    topics: int = Field(default=40, ge=1, le=1000)
     l2: PositiveFloat = 30

@@ -119,3 +119,8 @@ def test_examples_spare_difficult_boxes_crowds_and_unseen_images():
 def test_the_checkpoint(deltas, settings, go_on, kept):
     decision = decide(deltas, EvolutionSettings(**settings))
     assert (decision.go_on, decision.kept) == (go_on, kept)
+
+
+def test_only_the_best_of_several_windows_on_an_object_counts_as_memorised():
+    examples = examples_of(np.array([1, 1, 1, 1, 0], bool), nearest=np.array([0, 1, 0, 0, 1]))
+    assert examples.memorised(np.array([1, 9, 3, 2, 5])).tolist() == [False, False, True, False, False]

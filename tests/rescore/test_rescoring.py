@@ -7,9 +7,10 @@ from mocodet.learn.folds import UNSEEN
 from mocodet.metrics.rows import class_aps
 from mocodet.rescore.class_context import ClassContext
 from mocodet.rescore.refinement import refine, train_refinement
+from mocodet.rescore.suppression import Suppression
 from mocodet.rescore.topic_context import TopicContext
 from mocodet.rows import Detections, Truth
-from mocodet.settings import RefinementSettings, TopicContextSettings
+from mocodet.settings import RefinementSettings, SuppressionSettings, TopicContextSettings
 
 IMAGES = 600
 FOLD = np.where(np.arange(IMAGES) < 450, np.arange(IMAGES) % 3, UNSEEN)
@@ -59,3 +60,10 @@ def test_refinement_learns_one_shift_for_both_sides_of_a_mirror_pair():
     truth, settings = truth_of(true, np.arange(IMAGES)), RefinementSettings(l2=0.01)
     models = train_refinement(store, candidates, candidates.score, examples, truth, 3, settings)
     np.testing.assert_allclose(refine(models, store, candidates, FOLD, SIZES), true, atol=0.01)
+
+
+def test_voting_moves_a_survivor_towards_the_boxes_that_it_suppressed():
+    boxes = np.array([[0, 0, 10, 10], [3, 0, 13, 10], [50, 0, 60, 10], [3, 0, 13, 10.0]])
+    found = Detections(np.array([0, 0, 0, 1]), np.array([0, -1.5 * np.log(2), -1, 5]), boxes)
+    np.testing.assert_allclose(Suppression(SuppressionSettings())(found).box, [[1, 0, 11, 10], *boxes[2:]])
+    np.testing.assert_array_equal(Suppression(SuppressionSettings(voting=None))(found).box, boxes[[0, 2, 3]])

@@ -1,5 +1,6 @@
 import hashlib
 import os
+import re
 import signal
 import tarfile
 import time
@@ -63,8 +64,7 @@ def test_a_missing_or_broken_file_stops_the_run_before_any_job(fresh, file, kept
     path = fresh / file
     path.write_bytes(path.read_bytes()[:kept]) if kept else path.unlink()
     assert not fresh.run(FINAL, fails=True)
-    assert path.stem in fresh.output
-    assert "Traceback" not in fresh.output
+    assert re.search(rf"WorkflowError:\s+.*{path.stem}.*", fresh.output), fresh.output
 
 
 def test_missing_data_is_downloaded_or_asked_for(fresh, site, address):

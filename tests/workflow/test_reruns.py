@@ -16,7 +16,7 @@ from mocodet.workflow.plan import Plan
 DELIVERY = {"conclude", "deliver"}
 
 
-def test_a_finished_run_is_left_alone_even_if_its_data_is_touched(project):
+def test_a_finished_run_is_left_alone_even_if_its_data_is_moved_and_touched(project):
     for path in [*project.folder.glob("shapes/*/*.*"), *project.folder.glob("models/*")]:
         path.touch()
     assert set(project.run(FINAL)) <= DELIVERY
@@ -28,7 +28,7 @@ def test_a_finished_run_is_left_alone_even_if_its_data_is_touched(project):
     [
         ({"scan": {"floor": -0.9}}, "codebook", "scan"),
         ({"examples": {"negative": 0.3}}, "scan descriptors fisher scenes part-store-1", "calibration"),
-        ({"descriptors": ["lbp"]}, "scan appearance store-1 part-store-1", "selection-1"),
+        ({"descriptors": ["lbp"]}, "scan fisher scenes part-store-1", "appearance"),
         ({"maps": {"lattice": {"width": 7}}}, "scan appearance part-store-1", "maps-1"),
         ({"moco": {"bins": 27}}, "scan maps-1", "store-1"),
         ({"selection": {"features": 9}}, "scan store-1", "selection-1"),

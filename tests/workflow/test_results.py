@@ -29,7 +29,9 @@ def test_a_run_leaves_its_files(finished, capsys):
     lines = (finished / FINAL).read_text().splitlines()
     aps, detections = finished.table("shapes/ap.csv"), finished.table("shapes/detections.csv")
     means = aps.groupby("stage", sort=False)["ap"].mean()
-    stages = "baseline appearance iteration-1 iteration-2 refinement class-context topic-context final"
+    stages = (
+        "baseline candidates appearance iteration-1 iteration-2 refinement class-context topic-context final"
+    )
     assert list(means.index) == stages.split()
     assert set(aps["label"]) == set(SHAPES)
     assert means["final"] > means["baseline"] + 10
@@ -62,6 +64,13 @@ def test_detect_agrees_through_two_iterations_whichever_were_kept(project, monke
     found = mocodet.load(model).detect("shapes/JPEGImages/071.jpg").query("label == 'disc'")
     np.testing.assert_allclose(found["score"], sigmoid(expected.score[expected.image == 71]), rtol=1e-9)
     assert len(found)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (96, 128), (5, 300, 3)])
+def test_a_blank_image_has_no_detections(finished, shape):
+    found = mocodet.load(finished / "results/shapes/detector.h5").detect(np.zeros(shape, np.uint8))
+    assert list(found) == ["image", "label", "score", *CORNERS]
+    assert found.empty
 
 
 def test_tables(project):

@@ -25,7 +25,7 @@ def scan_memory(models: Iterable[Model], height: int, width: int, name: object) 
     growth = 4 if any(model.extra_octave for model in models) else 1
     if growth * height * width > MAX_PIXELS:
         raise InputError(
-            f"{name}: more than {MAX_PIXELS // growth // 10**6} megapixels are too many to scan; scale it down"
+            f"{name}: more than {MAX_PIXELS // growth // 10**6} megapixels cannot be scanned; scale it down"
         )
     return 500_000_000 + 600 * growth * height * width
 

@@ -136,7 +136,7 @@ def _aligned(*shape: int) -> np.ndarray:
 
 
 def _transform(tiles: np.ndarray) -> np.ndarray:
-    """From (point along y, tile, x, channel) to a (2 tiles, channel) matrix at each point of the transform."""
+    """From (point along y, tile, x, channel) to a (2 tiles, channel) matrix for each frequency and point."""
     spectra = (_FORWARD_X @ tiles).reshape(-1, WIDTH // 2, 2 * CHANNELS).swapaxes(0, 1) @ _FORWARD_CHANNELS
     return spectra.reshape(WIDTH // 2, HEIGHT, -1, CHANNELS)
 

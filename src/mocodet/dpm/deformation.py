@@ -93,7 +93,7 @@ def _max_plus(values: np.ndarray, sources: np.ndarray, step: int, taps: np.ndarr
 def place(
     responses: Responses, padding: np.ndarray, anchors: np.ndarray, lanes: np.ndarray, scores: np.ndarray
 ) -> np.ndarray:
-    """The (n, 2) best displacements of n parts, from their anchors, lanes and (n, 2, 9) displacement scores."""
+    """The (n, 2) best displacements of n parts, from their anchors, lanes and (n, 2, 9) scores."""
     values, starts, width = responses
     top, left = padding[0] - SIZE + 1, padding[1] - SIZE + 1
     rows, cols = len(starts) + 2 * top, width + 2 * left

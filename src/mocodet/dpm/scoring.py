@@ -112,7 +112,7 @@ def _correlate(strip: Strip, bank: FilterBank) -> list[Responses]:
 
 
 def _root_blocks(component: Component) -> list[tuple[int, int, np.ndarray]]:
-    """Cut a root into 6 x 6 filters. A mirrored root is cut from the right, so that its blocks are mirrors too."""
+    """Cut a root into 6 x 6 filters. A mirrored root is cut from the right, so its blocks are mirrors too."""
     rows, cols, _ = component.root.shape
     padded = np.pad(component.root, [(0, SIZE), (SIZE, SIZE), (0, 0)])
     lefts = range(cols - SIZE, -SIZE, -SIZE) if component.mirrored else range(0, cols, SIZE)

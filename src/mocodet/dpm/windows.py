@@ -115,7 +115,7 @@ def _best_above(scores: np.ndarray, threshold: float) -> tuple[np.ndarray, np.nd
             best[i] = flat[c, i] if flat[c, i] > best[i] else best[i]
     found = np.flatnonzero(best > threshold)
     where = np.empty((len(found), 3), np.int64)
-    for n, i in enumerate(found):
-        where[n, 0] = flat[:, i].argmax()
-        where[n, 1], where[n, 2] = divmod(i, scores.shape[2])
+    for n, index in enumerate(found):
+        where[n, 0] = flat[:, index].argmax()
+        where[n, 1], where[n, 2] = divmod(index, scores.shape[2])
     return best[found], where

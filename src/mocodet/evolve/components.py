@@ -118,7 +118,7 @@ def train_components(
 def corrections(
     detectors: tuple[ComponentDetectors, ...], store: Store, component: np.ndarray, fold: np.ndarray
 ) -> np.ndarray:
-    """For every candidate in the store, the out-of-fold correction of its score, then of each evolving part."""
+    """For every candidate, the out-of-fold correction of its score, then of each evolving part."""
     columns = np.unique(np.concatenate([detector.columns for detector in detectors]))
 
     def correct(rows: np.ndarray) -> np.ndarray:

@@ -58,7 +58,7 @@ class Examples(Rows):
 def label_examples(
     candidates: Detections, truth: Truth, folds: np.ndarray, settings: ExampleSettings
 ) -> Examples:
-    """`folds` has an entry for each image. Candidates on difficult boxes or in ignored regions are neither."""
+    """`folds` has an entry for each image. Candidates on difficult boxes or in crowds are neither."""
     overlap, doubt = np.zeros((2, len(candidates)))
     nearest = np.zeros(len(candidates), np.int64)
     for image, objects in runs(truth.image):

@@ -32,7 +32,7 @@ class Patches(NamedTuple):
     centres: np.ndarray  # x, y as shares of the image's size
 
 
-def dense_patches(image: np.ndarray) -> tuple[Patches, Patches]:
+def dense_patches(image: np.ndarray) -> tuple[Patches, ...]:
     """RootSIFT-like patches of 4 x 4 cells, and the colours of 3 x 3 cells, at every scale."""
     zoom = WORKING_SIZE / max(image.shape[:2])
     size = max(round(image.shape[1] * zoom), 64), max(round(image.shape[0] * zoom), 64)
@@ -126,7 +126,7 @@ def _pool(
     centres: np.ndarray,
     regions: np.ndarray,
 ) -> np.ndarray:
-    """(region, word, statistic): the first and second moments' sums over the patches centred in each region."""
+    """(region, word, statistic): the sums of two moments over the patches centred in each region."""
     count, dimensions = words.shape
     out = np.zeros((len(regions), count, 2 * dimensions), np.float32)
     for word in range(count):

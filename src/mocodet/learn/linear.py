@@ -53,7 +53,7 @@ def fit_logistic(
 
 
 def fit_ridge(x: np.ndarray, y: np.ndarray, l2: float, scale: float | None = None) -> Linear:
-    """Ridge regression onto the columns of `y`; `scale` is as in `fit_logistic`. Without rows it predicts 0."""
+    """Ridge regression onto the columns of `y`, with `scale` as above. Without rows it predicts 0."""
     from sklearn.linear_model import ridge_regression
 
     centred, mean, spread = _standardised(x, scale)

@@ -9,7 +9,7 @@ from numba import njit
 
 @dataclass(frozen=True)
 class Trees:
-    """Complete binary trees. Node i has children 2i + 1 and 2i + 2; a value above the threshold goes right."""
+    """Complete binary trees. Node i has children 2i + 1 and 2i + 2; values above the threshold go right."""
 
     feature: np.ndarray  # (tree, inner node)
     threshold: np.ndarray

@@ -1,1 +1,1 @@
-"""Multi-order contextual co-occurrence: response maps, and descriptors of a window's neighbourhood in them."""
+"""Multi-order contextual co-occurrence: response maps, and descriptors of neighbourhoods in them."""

@@ -33,7 +33,7 @@ class Moco:
         layouts, flat = np.stack([points, points[..., ::-1]]), values.reshape(len(values), points.size)
         orders, blocks = self.settings.orders, []
         if "zeroth" in orders:
-            blocks.append(_sample(flat, flip, layouts[:, *self._coarse_grid].reshape(2, -1)))
+            blocks.append(_sample(flat, flip, layouts.reshape(2, -1)[:, points[self._coarse_grid].ravel()]))
         for name, local in (("lbp", _lbp), ("surf", _surf)):
             if name in orders:
                 blocks.append(local(np.where(flip[:, None, None, None], values[..., ::-1], values)))

@@ -24,7 +24,7 @@ def squash(scores: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Grid:
-    """The cells of an image's maps. Cell (row, column) of a level is centred on that multiple of its pitch."""
+    """The cells of an image's maps. Cell (row, column) of a level is centred at that times its pitch."""
 
     size: np.ndarray  # the image's height and width
     pitch: np.ndarray  # pixels a cell, for each level

@@ -37,7 +37,7 @@ def train_scenes(
 
 @dataclass(frozen=True)
 class ClassAppearance:
-    """`sources` are arrays or datasets with a row for each candidate: Fisher vectors, then any descriptors."""
+    """`sources` have a row for each candidate: Fisher vectors, then any descriptors."""
 
     boxes: tuple[tuple[Linear, ...], ...]  # for each source and fold
     blend: tuple[Linear, ...]  # of the previous logit, the box's scores and the image's

@@ -1,4 +1,4 @@
-"""Topic context (Son, Jang, Park and Cho): a logistic p(class | topics) multiplies each detection's probability.
+"""Topic context (Son et al.): a logistic p(class | topics) multiplies each detection's probability.
 
 An image is a document whose words are its classes. LDA finds topics in the training labels, and an image's
 mixture of them is inferred from the detector's scores. The product is normalised over "object" and

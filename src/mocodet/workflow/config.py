@@ -33,8 +33,8 @@ class BaselineSettings(Settings):
 
 class Run(Settings):
     seed: NonNegativeInt = 0
-    folds: int = Field(3, ge=2, le=20)
-    classes: tuple[str, ...] | None = Field(None, min_length=1)
+    folds: int = Field(default=3, ge=2, le=20)
+    classes: tuple[str, ...] | None = Field(default=None, min_length=1)
     data: DataSettings = DataSettings()
     baseline: BaselineSettings = BaselineSettings()
     scan: stage.ScanSettings = stage.ScanSettings()

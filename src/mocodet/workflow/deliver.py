@@ -19,7 +19,7 @@ PROTOCOLS = {"voc07": "VOC 2007 11-point AP", "voc12": "VOC 2012 area under the 
 
 
 def deliver(folder: Path, conclusion: Path, data: DataSettings) -> None:
-    """`conclusion` holds `Plan.delivery` and the number of iterations kept. Only this reads test labels."""
+    """`conclusion` holds `Plan.delivery`, the decisions taken and the number of iterations kept."""
     files = json.loads(conclusion.read_bytes())
     images, last = read_images(files["images"]), load_step(files["last"])
     truths, tested = read_truths(files["boxes"], last.detections), images.fold == UNSEEN
@@ -45,11 +45,15 @@ def deliver(folder: Path, conclusion: Path, data: DataSettings) -> None:
         f"mAP {mean_ap(aps['final']):.2f}",
         f"protocol: {PROTOCOLS[data.protocol]}, overlap 0.5, difficult boxes ignored",
         f"split: {data.test} ({tested.sum()} images), trained on {data.train} ({(~tested).sum()} images)",
-        f"iterations kept: {files['kept']} of {len(files['steps']) - 2}",
+        f"iterations kept: {files['kept']} of {len(files['decisions'])}",
         "",
         *(f"{label:{width}}{ap:6.2f}".replace("   nan", "undefined") for label, ap in aps["final"].items()),
         "",
-        f"{'stage':{width}}  test  training, out of fold",
-        *(f"{stage:{width}}{mean_ap(aps[stage]):6.2f}{delta:7.2f}" for stage, delta in deltas.items()),
+        f"{'stage':{width}}  test  delta",
+        f"{'baseline':{width}}{mean_ap(aps['baseline']):6.2f}",
+        *(
+            f"{stage:{width}}{mean_ap(aps[stage]):6.2f}{delta:7.2f}"
+            for stage, delta in list(deltas.items())[1:]
+        ),
     ]
     write_text(folder / "final_map.txt", "\n".join(lines) + "\n")

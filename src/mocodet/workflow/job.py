@@ -6,14 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, validate_call
+from pydantic import validate_call
 
 from mocodet.errors import InputError
 from mocodet.workflow.cache import read_spec
 
 
 def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
-    """Call `job(out, **inputs, **arguments)`, with `label` if the rule has one.
+    """Call `job(out, **inputs, **arguments)`, with `label` or `shard` if the rule has one.
 
     The arguments of a cached stage come from its `settings.json`, and are converted to the annotated
     types. Progress and errors go to the log and to the terminal. Snakemake limits BLAS and OpenMP to the
@@ -25,16 +25,21 @@ def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
         arguments |= spec["arguments"] | dict(snakemake.input.items())
         if "label" in wildcards:
             arguments["label"] = spec["labels"][wildcards["label"]]
+        if "shard" in wildcards:
+            arguments["shard"] = wildcards["shard"]
 
     name = f"{snakemake.rule} {out.stem}".replace("%", "%%")
-    handlers = [logging.FileHandler(snakemake.log[0], "w", "utf-8"), logging.StreamHandler()]
+    handlers: list[logging.Handler] = [
+        logging.FileHandler(snakemake.log[0], "w", "utf-8"),
+        logging.StreamHandler(),
+    ]
     logging.basicConfig(
         format=f"%(asctime)s {name}: %(message)s", datefmt="%X", handlers=handlers, force=True
     )
     log = logging.getLogger("mocodet")
     log.setLevel(logging.INFO)
     try:
-        validate_call(job, config=ConfigDict(arbitrary_types_allowed=True))(out, **arguments)
+        validate_call(job)(out, **arguments)
     except (InputError, OSError) as error:
         log.error("%s", error)
         sys.exit(1)

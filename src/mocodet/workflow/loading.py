@@ -1,4 +1,4 @@
-"""Loading a shard's images."""
+"""A shard's images. Its name says what they hold, so the list of where they lie is no job's input."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,25 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mocodet.data.images import load_image
+from mocodet.workflow.cache import table_path
+from mocodet.workflow.tables import read_columns
 
 log = logging.getLogger(__name__)
 
 
-def load_images(images: Sequence[tuple[str, bool]]) -> Iterator[np.ndarray]:
+def shard_files(shard: str) -> list[tuple[str, bool]]:
+    """Each image's arguments for `load_image`."""
+    table = read_columns(table_path(shard))
+    return list(zip(table["path"].tolist(), table["upright"].tolist(), strict=True))
+
+
+def shard_memory(shard: str) -> int:
+    return int(read_columns(table_path(shard))["memory"].max())
+
+
+def load_images(files: Sequence[tuple[str, bool]]) -> Iterator[np.ndarray]:
     """One at a time, logging the progress of whoever works on them."""
-    for done, (path, upright) in enumerate(images, 1):
+    for done, (path, upright) in enumerate(files, 1):
         yield load_image(path, upright)
         if done % 50 == 0:
-            log.info("%d of %d images", done, len(images))
+            log.info("%d of %d images", done, len(files))

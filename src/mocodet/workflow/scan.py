@@ -16,7 +16,7 @@ from mocodet.workflow.loading import load_images
 def scan_shard(
     baseline: Baseline, images: Sequence[tuple[str, bool]], settings: ScanSettings, out: StrPath
 ) -> None:
-    """Group k of the file holds model k's evidence, image after image. Images are numbered within the shard."""
+    """Group k of the file holds model k's evidence, image after image. Images are numbered from 0."""
     count = len(baseline.models)
     detections: list[list[Detections]] = [[] for _ in range(count)]
     candidates: list[list[Candidates]] = [[] for _ in range(count)]
@@ -29,7 +29,7 @@ def scan_shard(
             for k, found in enumerate(baseline.evidence(image, settings)):
                 detections[k].append(replace(found.detections, image=found.detections.image + index))
                 candidates[k].append(replace(found.candidates, image=found.candidates.image + index))
-                hdf5.append(groups[k], "parts", found.parts)
+                hdf5.append(groups[k], "parts", found.parts, chunk_bytes=1, gzip=True)
                 hdf5.append(groups[k], "maps", found.final_map)
                 sizes[index], levels[k, index] = found.grid.size, len(found.grid.pitch)
                 pitches[k] = max(pitches[k], found.grid.pitch, key=len)

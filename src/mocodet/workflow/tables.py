@@ -20,12 +20,12 @@ class Images(Rows):
 
 
 def read_images(path: StrPath) -> Images:
-    table = _read(path)
+    table = read_columns(path)
     return Images(table["image"], np.column_stack([table["height"], table["width"]]), table["fold"])
 
 
 def read_truths(path: StrPath, labels: Iterable[str]) -> dict[str, Truth]:
-    table = _read(path)
+    table = read_columns(path)
     boxes = np.column_stack([table[corner] for corner in CORNERS])
     truth = Truth(
         table["image"].astype(int), boxes, table["difficult"].astype(bool), table["ignore"].astype(bool)
@@ -33,15 +33,5 @@ def read_truths(path: StrPath, labels: Iterable[str]) -> dict[str, Truth]:
     return {label: truth[table["label"] == label] for label in labels}
 
 
-def read_shard_list(path: StrPath) -> list[tuple[str, bool]]:
-    """Each image's arguments for `load_image`."""
-    table = _read(path)
-    return list(zip(table["path"].tolist(), table["upright"].tolist(), strict=True))
-
-
-def shard_memory(path: StrPath) -> int:
-    return int(_read(path)["memory"].max())
-
-
-def _read(path: StrPath) -> dict[str, np.ndarray]:
+def read_columns(path: StrPath) -> dict[str, np.ndarray]:
     return {name: np.array(column) for name, column in json.loads(Path(path).read_bytes()).items()}

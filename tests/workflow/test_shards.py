@@ -1,0 +1,47 @@
+from functools import partial
+
+import numpy as np
+from PIL import Image
+from synthetic import write_shape_models, write_shapes
+
+from mocodet import hdf5
+from mocodet.data.images import load_image
+from mocodet.dpm.baseline import Baseline
+from mocodet.dpm.release5 import read_release5
+from mocodet.features.regions import describe
+from mocodet.rows import Candidates
+from mocodet.settings import ScanSettings
+from mocodet.workflow.scan import scan_shard
+from mocodet.workflow.shards import class_groups, class_rows, describe_shard, gather, scanned_images
+
+
+def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path):
+    write_shapes(tmp_path, 2)
+    write_shape_models(tmp_path)
+    Image.new("RGB", (70, 200)).save(blank := tmp_path / "blank.png")
+    shards = [[blank], [tmp_path / "JPEGImages/000.jpg", blank], [blank, tmp_path / "JPEGImages/001.jpg"]]
+    baseline, scans = (
+        Baseline((read_release5(tmp_path / "disc_final.mat"),)),
+        [tmp_path / f"{k}.h5" for k in range(3)],
+    )
+    for paths, scan in zip(shards, scans, strict=True):
+        scan_shard(baseline, [(path, True) for path in paths], ScanSettings(), scan)
+        with hdf5.create(scan.with_suffix(".rows")) as file:
+            describe_shard(scan, map(load_image, paths), partial(describe, ["lbp"]), file)
+
+    groups, descriptors = (
+        class_groups(scans, "disc"),
+        class_rows([scan.with_suffix(".rows") for scan in scans], "disc"),
+    )
+    candidates, images = (
+        gather(groups, "candidates", Candidates),
+        [load_image(p) for paths in shards for p in paths],
+    )
+    assert set(candidates.image) == {1, 4}
+    for stored, field in [("maps", "final_map"), ("parts", "parts")]:
+        found = [image for shard in scanned_images(groups, stored) for image in shard]
+        for image, (_, values, own, rows) in zip(images, found, strict=True):
+            (expected,) = baseline.evidence(image, ScanSettings())
+            np.testing.assert_array_equal(values, getattr(expected, field))
+            np.testing.assert_array_equal(candidates.box[rows], expected.candidates.box)
+            np.testing.assert_array_equal(descriptors[rows], describe(["lbp"], image, own.box, own.mirrored))
