@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from mocodet import hdf5
 from mocodet.data.images import ImageSource, load_image
@@ -43,8 +43,6 @@ STAGES: dict[str, type] = {
     "class-context": ClassContext,
     "topic-context": TopicContext,
 }
-
-_BLAS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,7 @@ class Detector:
         pixels = load_image(image)
         scan_memory(self.models, pixels.shape[0], pixels.shape[1], path or "the image")
         found: dict[str, Detections] = {}
-        with _BLAS.limit(limits=1):  # the products are too small to share out
+        with threadpool_limits(1):  # the products are too small to share out
             for chain in self.chains:
                 found |= chain.detect(pixels, threshold)
         return as_frame(found, [path.stem if path else ""])

@@ -16,7 +16,7 @@ def running_scripts(process):
     count = 0
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.Error):
-            count += "python" in child.name() and ".snakemake/scripts" in child.cmdline()[-1]
+            count += "python" in child.name() and ".snakemake/scripts" in " ".join(child.cmdline())
     return count
 
 

@@ -12,7 +12,6 @@ point of the transform, which is a matrix product, and so are the transforms the
 This takes about 120 multiplications a response instead of 1,152, and is exact up to float32 rounding.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -111,28 +110,12 @@ class Strip:
     def correlate(self, bank: FilterBank) -> np.ndarray:
         """Responses, (position, lane), less each filter's `response_to_padding`."""
         positions = STEP_Y * self.tiles * STEP_X
-        out = _aligned(positions + self.widths.max(), bank.width)
+        out = _aligned((positions + self.widths.max()) * bank.width).reshape(-1, bank.width)
         out[positions:] = 0
-        tiles = out[:positions].reshape(STEP_Y, self.tiles, STEP_X, bank.width)
-        done = 0
+        tiles, done = out[:positions].reshape(STEP_Y, self.tiles, STEP_X, bank.width), 0
         for batch in self.batches:
-            count = batch.shape[2] // 2
-            rows = _aligned(STEP_Y, count, WIDTH, bank.width)
-            points, sums = _aligned(HEIGHT, 2 * count, bank.width), _aligned(STEP_Y, count, 2, bank.width)
-            for u in range(WIDTH // 2):
-                np.matmul(batch[u], bank.spectra[u], out=points)
-                np.matmul(_INVERSE_Y, points.reshape(HEIGHT, -1), out=sums.reshape(STEP_Y, -1))
-                _combine(sums.reshape(-1, 2, bank.width), rows.reshape(-1, WIDTH, bank.width), u)
-            np.matmul(_INVERSE_X, rows, out=tiles[:, done : done + count])
-            done += count
+            done = _correlate(batch, bank.spectra, tiles, done)
         return out
-
-
-def _aligned(*shape: int) -> np.ndarray:
-    """An empty float32 array that starts on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    buffer = np.empty(size + LANES, np.float32)
-    return buffer[-buffer.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
 def _transform(tiles: np.ndarray) -> np.ndarray:
@@ -152,6 +135,32 @@ def _lay_bands(level: np.ndarray, cells: np.ndarray, offset: int) -> None:
                 for c in range(CHANNELS):
                     line[x, c] = level[y, x, c]
                 line[x, TRUNCATION] = -1
+
+
+@njit(cache=True, nogil=True)
+def _correlate(batch: np.ndarray, spectra: np.ndarray, out: np.ndarray, first: int) -> int:
+    """Multiply, and transform back into the tiles of `out` from `first` on. Returns the next tile."""
+    count, lanes = batch.shape[2] // 2, spectra.shape[3]
+    points = _aligned(HEIGHT * 2 * count * lanes).reshape(HEIGHT, 2 * count, lanes)
+    products = _aligned(STEP_Y * count * 2 * lanes).reshape(STEP_Y * count, 2, lanes)
+    rows = _aligned(STEP_Y * count * WIDTH * lanes).reshape(STEP_Y * count, WIDTH, lanes)
+    for u in range(WIDTH // 2):
+        for v in range(HEIGHT):
+            np.dot(batch[u, v], spectra[u, v], points[v])
+        np.dot(_INVERSE_Y, points.reshape(HEIGHT, -1), products.reshape(STEP_Y, -1))
+        _combine(products, rows, u)
+    for y in range(STEP_Y):
+        for tile in range(count):
+            np.dot(_INVERSE_X, rows[y * count + tile], out[y, first + tile])
+    return first + count
+
+
+@njit(cache=True, nogil=True)
+def _aligned(size: int) -> np.ndarray:
+    """An empty float32 array that starts on a cache line, so that no vector straddles two."""
+    buffer = np.empty(size + LANES, np.float32)
+    start = LANES - np.int64(buffer.ctypes.data % 64) // 4
+    return buffer[start : start + size]
 
 
 @njit(cache=True, nogil=True)
