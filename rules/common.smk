@@ -17,15 +17,15 @@ from mocodet.workflow.cache import CACHE, read_spec
 from mocodet.workflow.code import code_digest
 from mocodet.workflow.config import read_config
 from mocodet.workflow.inputs import missing_models, needs_images
-from mocodet.workflow.plan import Plan
 from mocodet.workflow.loading import shard_memory
+from mocodet.workflow.plan import Plan
 
 ENVIRONMENT = f"{workflow.basedir}/envs/mocodet.yaml"
 JOB_MB = 4000
 
 
 def checked(function, *arguments):
-    """Report a user's mistake as a message, without a traceback."""
+    """Have Snakemake report a user's mistake as a message."""
     try:
         return function(*arguments)
     except InputError as error:

@@ -8,7 +8,7 @@ from mocodet.moco.descriptor import Moco
 from mocodet.moco.maps import part_neighbourhoods
 from mocodet.settings import Lattice, MocoSettings
 from mocodet.workflow.job import run
-from mocodet.workflow.shards import class_groups, scanned_images
+from mocodet.workflow.shards import scanned_shards
 
 
 def job(
@@ -24,12 +24,11 @@ def job(
     changes = hdf5.load(previous, "part_changes") if previous else np.empty((0, 0))
     with hdf5.create(out) as file:
         hdf5.write(file, "moco", moco)
-        for shard in scanned_images(class_groups(scan, label), "parts"):
-            images = [
-                (part_neighbourhoods(grid, parts, own, changes[rows], lattice), own.mirrored)
-                for grid, parts, own, rows in shard
-            ]
-            hdf5.append(file, "codes", moco.encode(*map(np.concatenate, zip(*images, strict=True))))
+        for shard in scanned_shards(scan, label):
+            images = zip(shard.grids, shard.parts(), shard.candidates, shard.rows, strict=True)
+            values = [part_neighbourhoods(*image, changes[rows], lattice) for *image, rows in images]
+            mirrored = np.concatenate([own.mirrored for own in shard.candidates])
+            hdf5.append(file, "codes", moco.encode(np.concatenate(values), mirrored))
 
 
 run(job, snakemake)

@@ -34,8 +34,21 @@ def test_correlation_is_the_obvious_one(seed):
     [([(4, 7), (8, 5)], 2, True), ([(13, 6)], 3, False), ([(3, 3)], 1, True), ([(5, 9)], 0, True)],
 )
 def test_scores_are_the_obvious_ones(sizes, parts, mirrored):
-    model = random_model(np.random.default_rng(1), sizes, parts, mirrored)
-    (scan,) = Baseline((model,)).scans(IMAGE)
+    assert_obvious_scores(random_model(np.random.default_rng(1), sizes, parts, mirrored), IMAGE)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(60))
+def test_scores_of_any_model_on_any_image(seed):
+    rng = np.random.default_rng(seed)
+    model = random_model(
+        rng, rng.integers(3, 15, (rng.integers(1, 4), 2)), rng.integers(9), rng.random() < 0.7
+    )
+    assert_obvious_scores(model, rng.integers(0, 256, (*rng.integers(10, 260, 2), 3), np.uint8))
+
+
+def assert_obvious_scores(model, image):
+    (scan,) = Baseline((model,)).scans(image)
     for level in scan.levels:
         np.testing.assert_allclose(
             level.scores, naive.level_scores(model, scan.pyramid, level.level), atol=1e-4

@@ -12,7 +12,7 @@ from mocodet.features.regions import describe
 from mocodet.rows import Candidates
 from mocodet.settings import ScanSettings
 from mocodet.workflow.scan import scan_shard
-from mocodet.workflow.shards import class_groups, class_rows, describe_shard, gather, scanned_images
+from mocodet.workflow.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
 
 
 def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path):
@@ -38,10 +38,14 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
         [load_image(p) for paths in shards for p in paths],
     )
     assert set(candidates.image) == {1, 4}
-    for stored, field in [("maps", "final_map"), ("parts", "parts")]:
-        found = [image for shard in scanned_images(groups, stored) for image in shard]
-        for image, (_, values, own, rows) in zip(images, found, strict=True):
-            (expected,) = baseline.evidence(image, ScanSettings())
-            np.testing.assert_array_equal(values, getattr(expected, field))
-            np.testing.assert_array_equal(candidates.box[rows], expected.candidates.box)
-            np.testing.assert_array_equal(descriptors[rows], describe(["lbp"], image, own.box, own.mirrored))
+    found = [
+        image
+        for shard in scanned_shards(scans, "disc")
+        for image in zip(shard.final_maps(), shard.parts(), shard.candidates, shard.rows, strict=True)
+    ]
+    for image, (final_map, parts, own, rows) in zip(images, found, strict=True):
+        (expected,) = baseline.evidence(image, ScanSettings())
+        np.testing.assert_array_equal(final_map, expected.final_map)
+        np.testing.assert_array_equal(parts, expected.parts)
+        np.testing.assert_array_equal(candidates.box[rows], expected.candidates.box)
+        np.testing.assert_array_equal(descriptors[rows], describe(["lbp"], image, own.box, own.mirrored))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from mocodet.dpm.correlation import SIZE
 
@@ -67,18 +68,7 @@ def deform(responses: Responses, padding: np.ndarray, taps: np.ndarray) -> np.nd
 @njit(cache=True, nogil=True)
 def _max_plus(values: np.ndarray, sources: np.ndarray, step: int, taps: np.ndarray, out: np.ndarray) -> None:
     """out[i] = the max over t of values[sources[t] + step i] + taps[t], in every lane."""
-    rows = (
-        sources[0],
-        sources[1],
-        sources[2],
-        sources[3],
-        sources[4],
-        sources[5],
-        sources[6],
-        sources[7],
-        sources[8],
-        sources[9],
-    )
+    rows = to_fixed_tuple(sources, TAPS)  # held in registers, so that the lanes vectorise
     for i in range(len(out)):
         shift = np.uint64(step * i)
         for lane in range(out.shape[1]):

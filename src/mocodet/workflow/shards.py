@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,27 +34,30 @@ def gather(scans: Sequence[h5py.Group], name: str, kind: type[D]) -> D:
     )
 
 
-def scanned_images(
-    scans: Sequence[h5py.Group], dense: str
-) -> Iterator[Iterator[tuple[Grid, np.ndarray, Candidates, slice]]]:
-    """For each shard, its images: the grid, the final map (`dense` = "maps") or the part neighbourhoods
-    ("parts"), the candidates, and their rows among those of all shards."""
+class ScannedShard:
+    """One class's scan of a shard. Each list has an entry for each image."""
 
-    def images(group: h5py.Group, first_row: int) -> Iterator[tuple[Grid, np.ndarray, Candidates, slice]]:
-        candidates, pitch, start = hdf5.read(group, "candidates", Candidates), group["pitch"][()], 0
-        stored = group[dense][()]
-        bounds = np.searchsorted(candidates.image, np.arange(len(group["levels"]) + 1)).tolist()
-        for image, (size, levels) in enumerate(
-            zip(group.file["sizes"][()], group["levels"][()], strict=True)
-        ):
-            grid, top, bottom = Grid(size, pitch[:levels]), bounds[image], bounds[image + 1]
-            values = (
-                stored[start : (start := start + grid.starts[-1])] if dense == "maps" else stored[top:bottom]
-            )
-            yield grid, values, candidates[top:bottom], slice(first_row + top, first_row + bottom)
+    def __init__(self, group: h5py.Group, first_row: int) -> None:
+        self._group, pitch = group, group["pitch"][()]
+        sizes, levels = group.file["sizes"][()], group["levels"][()]
+        self.grids = [Grid(size, pitch[:count]) for size, count in zip(sizes, levels, strict=True)]
+        table = hdf5.read(group, "candidates", Candidates)
+        self._bounds = np.searchsorted(table.image, np.arange(len(sizes) + 1))
+        self.candidates = [table[top:bottom] for top, bottom in pairwise(self._bounds)]
+        self.rows = [slice(*span) for span in pairwise(first_row + self._bounds)]  # among all shards'
 
-    firsts = np.cumsum([0] + [len(group["parts"]) for group in scans]).tolist()
-    return map(images, scans, firsts)
+    def final_maps(self) -> list[np.ndarray]:
+        return np.split(
+            self._group["maps"][()], np.cumsum([grid.starts[-1] for grid in self.grids[:-1]], dtype=int)
+        )
+
+    def parts(self) -> list[np.ndarray]:
+        return np.split(self._group["parts"][()], self._bounds[1:-1])
+
+
+def scanned_shards(paths: Sequence[Path], label: str) -> Iterator[ScannedShard]:
+    groups = class_groups(paths, label)
+    return map(ScannedShard, groups, np.cumsum([0] + [len(group["parts"]) for group in groups]))
 
 
 def describe_shard(
