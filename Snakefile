@@ -24,3 +24,9 @@ include: "rules/evolve.smk"
 include: "rules/rescore.smk"
 include: "rules/deliver.smk"
 include: "rules/tables.smk"
+
+
+onstart:
+    # Under a rate limit, each finished job adds a wake-up a second to the scheduler, until it fills a core.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
