@@ -13,11 +13,12 @@ from workflow.project import FINAL
 
 
 def running_scripts(process):
-    count = 0
+    """Jobs that take a core. A job's shell and its forks name the same script; a decision takes none."""
+    scripts = set()
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.Error):
-            count += "python" in child.name() and ".snakemake/scripts" in " ".join(child.cmdline())
-    return count
+            scripts.update(re.findall(r"\.snakemake/scripts/(\S+\.py)", " ".join(child.cmdline())))
+    return sum(not script.endswith(".decide.py") for script in scripts)
 
 
 def test_killed_runs_on_32_cores_end_as_an_undisturbed_one(fresh, finished):
@@ -33,7 +34,8 @@ def test_killed_runs_on_32_cores_end_as_an_undisturbed_one(fresh, finished):
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         fresh.run("--unlock")
-    fresh.run(FINAL, cores=32)
+    jobs = fresh.run("--verbose", FINAL, cores=32)
+    assert 0 < fresh.output.count("Selected jobs:") <= 2 * jobs.total()  # the scheduler does not poll
     assert 0 < busiest <= joblib.cpu_count()
     assert fresh.detector_content() == finished.detector_content()
     for name in ("final_map.txt", "ap.csv", "detections.csv"):
