@@ -68,7 +68,8 @@ def deform(responses: Responses, padding: np.ndarray, taps: np.ndarray) -> np.nd
 @njit(cache=True, nogil=True)
 def _max_plus(values: np.ndarray, sources: np.ndarray, step: int, taps: np.ndarray, out: np.ndarray) -> None:
     """out[i] = the max over t of values[sources[t] + step i] + taps[t], in every lane."""
-    rows = to_fixed_tuple(sources, TAPS)  # held in registers, so that the lanes vectorise
+    # A tuple is held in registers, which lets the lanes vectorise.
+    rows: tuple[int, ...] = to_fixed_tuple(sources, TAPS)  # type: ignore[call-arg]
     for i in range(len(out)):
         shift = np.uint64(step * i)
         for lane in range(out.shape[1]):
