@@ -1,12 +1,9 @@
 # mocodet: evolve a context-aware detector. `snakemake --cores 32 results/voc07/final_map.txt`
+# The settings are in config.yaml and tables.yaml; `--configfile` overrides them.
 
 from snakemake.utils import min_version
 
 min_version("9.20")
-
-
-configfile: f"{workflow.basedir}/config.yaml"
-configfile: f"{workflow.basedir}/tables.yaml"
 
 
 include: "rules/common.smk"
@@ -18,6 +15,7 @@ rule all:
         "results/voc07/final_map.txt",
 
 
+include: "rules/train.smk"
 include: "rules/baseline.smk"
 include: "rules/features.smk"
 include: "rules/evolve.smk"

@@ -8,23 +8,46 @@ classes: null  # a list of labels; null is all that the training images hold
 data:
   folder: data/VOC2007  # VOC, COCO or YOLO: see docs/datasets.md
   download: true  # fetch VOC 2007 if the folder is missing; off in a run that names its own folder
-  format: null  # voc, coco or yolo; null recognises it
+  format: null  # voc, coco, yolo, pennfudan or caltech; null recognises it
+  negatives: null  # a folder of more training images, without objects
   train: trainval
   test: test
+  test_fifth: null  # 0 to 4: test on that seeded fifth of all images instead, for cross-validation
   max_images: null  # at most this many to train on and to test on, those with the classes first
-  protocol: voc07  # 11-point AP; voc12 is the area under the curve
+  protocol: voc07  # 11-point AP; voc12 is the area under the curve, and caltech the log-average miss rate
 
 baseline:
+  source: release5  # train (a DPM), hog-lbp (a rigid template), or a detector.h5 or .mat file
   folder: data/release5  # <label>_final.mat for each class; release 5's are fetched if missing
   all_classes: false  # scan every class, so that a run on some of them shares the full scan
   shard_size: 250  # images a job
+
+# Images are enlarged by `zoom`, but to no more than `megapixels`. null follows the objects' sizes for a
+# baseline that is trained, and the model for one that is given.
+working_size: {zoom: null, megapixels: null}
+
+# Training a baseline. A round finds each object's best window, then mines so many pixels for negatives.
+training:
+  mirror: true  # false for classes with a handedness
+  c: 0.003  # the SVM's cost of an error; it grows for a class with fewer than 600 objects
+  root_rounds: 3
+  part_rounds: 6
+  round_megapixels: 25
+  final_megapixels: 1000
+  positives: 2000  # objects, at most
+  negatives: 24000  # in the cache, at most
+
+# The most that a trained model has; with few or small objects it gets less. `cell` is in pixels, `cells` is
+# a root's area, and `margin` adds cells around the box.
+dpm: {cell: 8, lbp: false, views: 3, parts: 8, cells: 78, margin: 0}
+hog_lbp: {cell: 4, lbp: true, views: 1, parts: 0, cells: 60, margin: 2}
 
 # The one costly step. Candidates are the windows that later stages rescore.
 scan:
   overlap: 0.7  # a window is no candidate if its IoU with a better one exceeds this
   floor: -1.0  # candidates score above this,
   at_least: 4  # but a class keeps this many an image if they pass the benchmark's threshold,
-  at_most: 60  # and never more than this
+  at_most: null  # and never more than this; null is 60 for release 5, and otherwise 600
   part_lattice: {width: 11, height: 11, levels: 9, stride: 1, kernel: 7, sigma: 1.5}
 
 examples:
@@ -94,7 +117,10 @@ suppression:
 
 class_context: {enabled: true, l2: 10}
 topic_context: {enabled: true, topics: 40, l2: 30}
-drop_unhelpful: true  # drop refinement or a context that does not raise out-of-fold mAP
+drop_unhelpful: true  # drop appearance, refinement or a context if it does not improve delta
+
+report:
+  rivals: {}  # Caltech result folders to plot beside ours, with their height scales: {res/HOG: 0.78125}
 
 # Each run delivers to results/<run>/. `extends` starts from another run.
 runs:
@@ -107,6 +133,9 @@ runs:
   voc07-five:  # the MOCO paper's five ablation classes, on the scan of all 20
     classes: [aeroplane, bottle, bus, person, tvmonitor]
     baseline: {all_classes: true}
+  voc07-trained:  # no release 5: the baseline is trained too
+    classes: [aeroplane, bicycle, car]
+    baseline: {source: train}
   voc07-baseline:  # the candidates with nothing learned but their probabilities
     descriptors: []
     appearance: {enabled: false}
@@ -131,6 +160,16 @@ runs:
     maps: {use: [final]}
     moco: {orders: [first]}
     evolution: {max_iterations: 1}
+  caltech:  # annotations/ and videos/; set00-05 to train and set06-10 to test
+    data: {folder: data/caltech, protocol: caltech}
+    baseline: {source: hog-lbp}
+  pennfudan-0:  # five folds, whose detections `mocodet evaluate --split all` pools
+    data: {folder: data/PennFudanPed, protocol: caltech, test_fifth: 0}
+    baseline: {source: hog-lbp}
+  pennfudan-1: {extends: pennfudan-0, data: {test_fifth: 1}}
+  pennfudan-2: {extends: pennfudan-0, data: {test_fifth: 2}}
+  pennfudan-3: {extends: pennfudan-0, data: {test_fifth: 3}}
+  pennfudan-4: {extends: pennfudan-0, data: {test_fifth: 4}}
 
 # Mirrors are tried in order. Each file has its checksum.
 downloads:

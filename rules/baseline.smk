@@ -32,8 +32,7 @@ rule scan:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=scan_mb,
+        **asks(scan_mb, minutes=30),
     params:
         code=code("scan"),
     script:
@@ -53,8 +52,7 @@ rule gather_candidates:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=5),
     params:
         code=code("gather_candidates"),
     script:
@@ -74,8 +72,7 @@ rule calibrate:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=5),
     params:
         code=code("calibrate"),
     script:

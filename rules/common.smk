@@ -13,15 +13,17 @@ import psutil
 from snakemake.exceptions import WorkflowError
 
 from mocodet.errors import InputError
+from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.workflow.cache import CACHE, read_spec
-from mocodet.workflow.code import code_digest
-from mocodet.workflow.config import read_config
+from mocodet.workflow.code import HOME, code_digest
+from mocodet.workflow.config import load_config
 from mocodet.workflow.inputs import missing_models, needs_images
 from mocodet.workflow.loading import shard_memory
 from mocodet.workflow.plan import Plan
 
-ENVIRONMENT = f"{workflow.basedir}/envs/mocodet.yaml"
+ENVIRONMENT = str(HOME / "envs/mocodet.yaml")
 JOB_MB = 4000
+TRAINING_MB = 2500  # beside the scan of an image
 
 
 def checked(function, *arguments):
@@ -32,7 +34,7 @@ def checked(function, *arguments):
         raise WorkflowError(str(error)) from None
 
 
-CONFIG = checked(read_config, config)
+CONFIG = checked(load_config, config)
 
 
 wildcard_constraints:
@@ -66,11 +68,44 @@ def needs(stage):
 
 
 def code(script):
-    return code_digest(Path(workflow.basedir, "workflow_scripts", f"{script}.py"))
+    return code_digest(HOME / "workflow_scripts" / f"{script}.py")
+
+
+def asks(megabytes, minutes):
+    """A job's resources, a few times what VOC 2007 takes. Each retry doubles the memory and the time."""
+
+    def memory(wildcards, attempt):
+        return (megabytes(wildcards) if callable(megabytes) else megabytes) * 2 ** (attempt - 1)
+
+    return {"cpus": 1, "mem_mb": memory, "runtime": lambda wildcards, attempt: minutes * 2 ** (attempt - 1)}
 
 
 def scan_mb(wildcards):
     return shard_memory(wildcards.shard) // 10**6
+
+
+def training_mb(stage):
+    def megabytes(wildcards):
+        shards = read_spec(f"{CACHE}/{stage}/{wildcards.key}")["arguments"]["shards"]
+        return TRAINING_MB + max(map(shard_memory, shards)) // 10**6
+
+    return megabytes
+
+
+def runs_measuring(measure):
+    names = [name for name, run in CONFIG.runs.items() if PROTOCOLS[run.data.protocol].measure == measure]
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def delivered(final, table):
+    """What a run leaves. Its first two files are named after its metric."""
+    results = {"category": "Runs", "subcategory": "{run}"}
+    return [
+        report(f"results/{{run}}/{final}", **results),
+        report(f"results/{{run}}/{table}", **results),
+        *(f"results/{{run}}/{name}.csv" for name in ("detections", "baseline", "split", "missing_labels")),
+        "results/{run}/detector.h5",
+    ]
 
 
 @cache

@@ -14,8 +14,7 @@ rule assemble_detector:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=5),
     params:
         code=code("assemble_detector"),
     script:
@@ -49,19 +48,23 @@ rule deliver:
         conclusion=rules.conclude.output[0],
         plan=stamp,
     output:
-        "results/{run}/final_map.txt",
-        "results/{run}/ap.csv",
-        "results/{run}/detections.csv",
-        "results/{run}/detector.h5",
+        delivered("final_map.txt", "ap.csv"),
     log:
         "results/cache/conclusions/{run}.deliver.log",
+    wildcard_constraints:
+        run=runs_measuring("mAP"),
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        data=lambda wildcards: CONFIG.runs[wildcards.run].data.model_dump(),
     script:
         "../workflow_scripts/deliver.py"
+
+
+use rule deliver as deliver_miss_rate with:
+    output:
+        delivered("final_miss_rate.txt", "miss_rate.csv"),
+    wildcard_constraints:
+        run=runs_measuring("miss rate"),
 
 
 rule stage:

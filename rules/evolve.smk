@@ -14,8 +14,7 @@ rule response_maps:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=10),
     params:
         code=code("response_maps"),
     script:
@@ -35,8 +34,7 @@ rule store_context:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=5),
     params:
         code=code("store_context"),
     script:
@@ -56,8 +54,7 @@ rule store_part_context:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1500,
+        **asks(1500, minutes=15),
     params:
         code=code("store_part_context"),
     script:
@@ -77,8 +74,7 @@ rule select_features:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=10),
     params:
         code=code("select_features"),
     script:
@@ -98,8 +94,7 @@ rule train_components:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=15),
     params:
         code=code("train_components"),
     script:
@@ -119,8 +114,7 @@ rule fuse_components:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=5),
     params:
         code=code("fuse_components"),
     script:
@@ -140,8 +134,7 @@ rule evaluate:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=5),
     params:
         code=code("evaluate"),
     script:

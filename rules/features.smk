@@ -14,8 +14,7 @@ rule describe_regions:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=5),
     params:
         code=code("describe_regions"),
     script:
@@ -35,8 +34,7 @@ rule fit_codebook:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=5),
     params:
         code=code("fit_codebook"),
     script:
@@ -56,8 +54,7 @@ rule encode_fisher:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=1000,
+        **asks(1000, minutes=10),
     params:
         code=code("encode_fisher"),
     script:
@@ -77,8 +74,7 @@ rule classify_scenes:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=JOB_MB,
+        **asks(JOB_MB, minutes=5),
     params:
         code=code("classify_scenes"),
     script:
@@ -98,8 +94,7 @@ rule classify_boxes:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=10),
     params:
         code=code("classify_boxes"),
     script:

@@ -14,8 +14,7 @@ rule refine_boxes:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2500,
+        **asks(2500, minutes=5),
     params:
         code=code("refine_boxes"),
     script:
@@ -35,8 +34,7 @@ rule class_context:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=5),
     params:
         code=code("class_context"),
     script:
@@ -56,9 +54,28 @@ rule topic_context:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=5),
     params:
         code=code("topic_context"),
     script:
         "../workflow_scripts/topic_context.py"
+
+
+rule fit_probabilities:
+    """Calibrate the final scores."""
+    input:
+        needs("probability"),
+    output:
+        "results/cache/probability/{key}/all.h5",
+    log:
+        "results/cache/probability/{key}/all.log",
+    benchmark:
+        "results/cache/probability/{key}/all.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        **asks(1000, minutes=5),
+    params:
+        code=code("fit_probabilities"),
+    script:
+        "../workflow_scripts/fit_probabilities.py"

@@ -19,8 +19,7 @@ rule tabulate_variants:
     conda:
         ENVIRONMENT
     resources:
-        cpus=1,
-        mem_mb=2000,
+        **asks(2000, minutes=15),
     params:
         arguments=table_arguments,
         code=code("tabulate_variants"),

@@ -1,7 +1,5 @@
 """Random models and candidates, and a drawn data set with release 5 files that detect its shapes."""
 
-from dataclasses import replace
-
 import numpy as np
 from data.exports import voc_xml, write
 from PIL import Image, ImageDraw
@@ -9,19 +7,12 @@ from scipy.io import savemat
 
 from mocodet.dpm.model import Component, Model
 from mocodet.evolve.examples import Examples
-from mocodet.features.fhog import fhog, mirror
+from mocodet.features.fhog import fhog
 from mocodet.features.resize import planar
 from mocodet.rows import Candidates
 
 SHAPES = {"disc": "ellipse", "Box é": "rectangle"}
 SIZE = (128, 96)
-
-
-def mirror_image(component):
-    anchors = component.anchors * (1, -1) + (0, 2 * component.root.shape[1] - 6)
-    deformation = component.deformation * [[1, 1], [1, -1]]
-    filters = {"root": mirror(component.root), "parts": mirror(component.parts)}
-    return replace(component, **filters, anchors=anchors, deformation=deformation, mirrored=True)
 
 
 def random_model(rng, sizes, parts=2, mirrored=True):
@@ -37,7 +28,7 @@ def random_model(rng, sizes, parts=2, mirrored=True):
             view=view,
             mirrored=False,
         )
-        components += [component, mirror_image(component)] if mirrored else [component]
+        components += [component, component.mirror_image()] if mirrored else [component]
     return Model("random", tuple(components), threshold=0.0, interval=3)
 
 
@@ -83,7 +74,7 @@ def write_release5(path, label, component):
         for w, d in zip(component.parts, component.deformation, strict=True)
     ]
     shared = {"offset": block([component.bias[0] / 10]), "loc": block([-1000, 0, 0])}
-    for flip, side in enumerate([component, mirror_image(component)]):
+    for flip, side in enumerate([component, component.mirror_image()]):
         anchors = _cells([np.zeros(3), *(np.array([x, y, 1.0]) for y, x in side.anchors)])
         structure.append(shared | {"rhs": [symbol(*member, flip) for member in members], "anchor": anchors})
     rules[0] = _cells(structure)
@@ -110,7 +101,7 @@ def write_shape_models(folder):
         parts = np.array([fine[1 + y : 7 + y, 1 + x : 7 + x] for y, x in anchors])
         root, parts = (0.05 * (w - w.mean()) * (np.arange(32) < 31) for w in (coarse, parts))
         springs = np.tile([0.02, 0.0], (2, 2, 1))
-        component = Component(root, parts, anchors, springs, np.array([-1.3]), np.empty(0), 0, False)
+        component = Component(root, parts, anchors, springs, np.array([-1.3]), np.zeros((7, 4)), 0, False)
         write_release5(folder / f"{label}_final.mat", label, component)
 
 

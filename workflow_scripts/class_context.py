@@ -17,7 +17,6 @@ def job(
     protocol: str,
     optional: bool,
     settings: ClassContextSettings,
-    seed: int,
 ):
     before, table = load_step(previous), read_images(images)
     truths = read_truths(boxes, before.detections)

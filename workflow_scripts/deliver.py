@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from mocodet.workflow.config import DataSettings
+from mocodet.workflow.conclusion import Conclusion
 from mocodet.workflow.deliver import deliver
 from mocodet.workflow.job import run
 
 
-def job(out: Path, conclusion: Path, data: DataSettings):
-    deliver(out.parent, conclusion, data)
+def job(out: Path, conclusion: Path, plan: Path):
+    deliver(out.parent, Conclusion(conclusion, plan))
 
 
-run(job, snakemake, conclusion=snakemake.input.conclusion, data=snakemake.params.data)
+run(job, snakemake, conclusion=snakemake.input.conclusion, plan=snakemake.input.plan)

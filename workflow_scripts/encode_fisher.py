@@ -2,12 +2,13 @@ from pathlib import Path
 
 from mocodet import hdf5
 from mocodet.features.fisher import Codebook
+from mocodet.features.working_size import WorkingSize
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_images, shard_files
+from mocodet.workflow.loading import load_pictures, shard_files
 from mocodet.workflow.shards import describe_shard
 
 
-def job(out: Path, scan: Path, shard: str, codebook: Path):
+def job(out: Path, scan: Path, shard: str, codebook: Path, working: WorkingSize | None = None):
     encoder = hdf5.load(codebook, "codebook", Codebook)
 
     def encode(image, boxes, _mirrored):
@@ -16,7 +17,7 @@ def job(out: Path, scan: Path, shard: str, codebook: Path):
         return rows
 
     with hdf5.create(out) as file:
-        describe_shard(scan, load_images(shard_files(shard)), encode, file)
+        describe_shard(scan, load_pictures(shard_files(shard), working), encode, file)
 
 
 run(job, snakemake)

@@ -1,16 +1,27 @@
 from pathlib import Path
 
 from mocodet.dpm.baseline import Baseline
-from mocodet.dpm.release5 import read_release5
+from mocodet.dpm.files import read_model
+from mocodet.features.working_size import WorkingSize
+from mocodet.learn.folds import UNSEEN
 from mocodet.settings import ScanSettings
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import shard_files
+from mocodet.workflow.loading import load_pictures, shard_files
 from mocodet.workflow.scan import scan_shard
 
 
-def job(out: Path, shard: str, models: list[Path], labels: list[str], settings: ScanSettings):
-    baseline = Baseline(tuple(map(read_release5, models, labels)))
-    scan_shard(baseline, shard_files(shard), settings, out)
+def job(
+    out: Path,
+    shard: str,
+    models: list[Path],
+    labels: list[str],
+    settings: ScanSettings,
+    folds: dict[str, int] | None = None,
+    working: WorkingSize | None = None,
+):
+    fold = (folds or {}).get(shard, UNSEEN)
+    baseline = Baseline(tuple(read_model(*model, fold) for model in zip(models, labels, strict=True)))
+    scan_shard(baseline, load_pictures(shard_files(shard), working), settings, out)
 
 
 run(job, snakemake)

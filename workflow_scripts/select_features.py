@@ -17,13 +17,15 @@ def job(
     seed: int,
     folds: int,
     iteration: int,
-    components: dict[str, int],
     settings: SelectionSettings,
     **blocks,
 ):
     candidates, store = open_store(label, **blocks)
     examples, logits = hdf5.load(calibration, "examples", Examples), hdf5.load(start, "score")
-    shape, rng = (folds, components[label]), generator(seed, "selection", label, iteration)
+    shape, rng = (
+        (folds, int(candidates.component.max(initial=0)) + 1),
+        generator(seed, "selection", label, iteration),
+    )
     hdf5.save(
         out, selections=select_features(store, examples, candidates.component, logits, settings, shape, rng)
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import h5py
@@ -18,11 +18,13 @@ from mocodet.dpm.release5 import read_release5
 from mocodet.errors import InputError
 from mocodet.evolve.iteration import Iteration
 from mocodet.evolve.start import Calibration, Description
+from mocodet.features.working_size import WorkingSize
 from mocodet.files import StrPath
 from mocodet.learn.linear import sigmoid
 from mocodet.metrics.overlap import CORNERS
 from mocodet.rescore.appearance import Appearance
 from mocodet.rescore.class_context import ClassContext
+from mocodet.rescore.probability import Probability
 from mocodet.rescore.refinement import Refinement
 from mocodet.rescore.suppression import Suppression
 from mocodet.rescore.topic_context import TopicContext
@@ -30,7 +32,7 @@ from mocodet.rows import Detections
 from mocodet.scene import ClassState, Scene, Stage
 from mocodet.settings import ScanSettings
 
-FORMAT, VERSION = "mocodet detector", 1
+FORMAT, VERSION = "mocodet detector", 2
 
 # The names are part of the file format.
 STAGES: dict[str, type] = {
@@ -42,6 +44,7 @@ STAGES: dict[str, type] = {
     "suppression": Suppression,
     "class-context": ClassContext,
     "topic-context": TopicContext,
+    "probability": Probability,
 }
 
 
@@ -52,13 +55,19 @@ class Chain:
     baseline: Baseline
     scan: ScanSettings | None = None
     stages: tuple[Stage, ...] = ()
+    working: WorkingSize = field(default_factory=WorkingSize)
+
+    def memory(self, size: Sequence[int], name: object) -> int:
+        """The bytes that it needs for an image of this size. One that is too large is refused."""
+        samplings = (model.sampling for model in self.baseline.models)
+        return scan_memory(samplings, np.array(size), self.working.of(np.array(size)), name)
 
     def detect(self, image: np.ndarray, threshold: float | None) -> dict[str, Detections]:
-        labels = [model.label for model in self.baseline.models]
+        labels, picture = [model.label for model in self.baseline.models], self.working(image)
         if self.scan is None:
-            return dict(zip(labels, self.baseline.detect(image, threshold), strict=True))
-        scene = Scene(image)
-        for label, found in zip(labels, self.baseline.evidence(image, self.scan), strict=True):
+            return dict(zip(labels, self.baseline.detect(picture, threshold), strict=True))
+        scene = Scene(picture)
+        for label, found in zip(labels, self.baseline.evidence(picture, self.scan), strict=True):
             scene.classes[label] = ClassState(found.candidates, found.grid, found.final_map, found.parts)
         for stage in self.stages:
             stage.apply(scene)
@@ -69,9 +78,12 @@ class Chain:
             else {label: own[own.score > threshold] for label, own in detections.items()}
         )
 
-    def save(self, path: StrPath) -> None:
+    @property
+    def stage_names(self) -> list[str]:
         names = {kind: name for name, kind in STAGES.items()}
-        stages = [names[type(stage)] for stage in self.stages]
+        return [names[type(stage)] for stage in self.stages]
+
+    def save(self, path: StrPath) -> None:
         members = {f"stage-{k}": stage for k, stage in enumerate(self.stages)}
         hdf5.save(
             path,
@@ -79,7 +91,8 @@ class Chain:
             version=VERSION,
             baseline=self.baseline,
             scan=self.scan,
-            stages=stages,
+            stages=self.stage_names,
+            working=self.working,
             **members,
         )
 
@@ -89,8 +102,7 @@ class Chain:
             with hdf5.open_file(path) as file:
                 if "format" not in file.attrs or hdf5.read(file, "format", str) != FORMAT:
                     raise InputError(f"{path}: not a mocodet detector")
-                if (version := hdf5.read(file, "version", int)) != VERSION:
-                    raise InputError(f"{path}: format version {version} needs a newer mocodet")
+                version = hdf5.check_version(file, VERSION)
                 stages = (
                     hdf5.read(file, f"stage-{k}", STAGES[name])
                     for k, name in enumerate(hdf5.read(file, "stages", list))
@@ -99,6 +111,7 @@ class Chain:
                     hdf5.read(file, "baseline", Baseline),
                     hdf5.read(file, "scan", ScanSettings | None),
                     tuple(stages),
+                    hdf5.read(file, "working", WorkingSize) if version > 1 else WorkingSize(),
                 )
         except InputError:
             raise
@@ -134,6 +147,9 @@ class Detector:
     def labels(self) -> list[str]:
         return [model.label for model in self.models]
 
+    def memory(self, size: Sequence[int], name: object) -> int:
+        return max(chain.memory(size, name) for chain in self.chains)
+
     def detect(self, image: ImageSource, threshold: float | None = None) -> pd.DataFrame:
         """The detections in a file, PIL image or array: image, label, score, xmin, ymin, xmax, ymax.
 
@@ -143,7 +159,7 @@ class Detector:
         """
         path = Path(image) if isinstance(image, str | os.PathLike) else None
         pixels = load_image(image)
-        scan_memory(self.models, pixels.shape[0], pixels.shape[1], path or "the image")
+        self.memory(pixels.shape[:2], path or "the image")
         found: dict[str, Detections] = {}
         with threadpool_limits(1):  # the products are too small to share out
             for chain in self.chains:

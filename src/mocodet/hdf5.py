@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 from pydantic import BaseModel
 
+from mocodet.errors import InputError
 from mocodet.files import StrPath, atomic
 
 
@@ -23,6 +24,13 @@ def create(path: StrPath) -> Iterator[h5py.File]:
 
 def open_file(path: StrPath) -> h5py.File:
     return h5py.File(path, "r", locking=False)  # files never change, and cluster file systems may not lock
+
+
+def check_version(file: h5py.File, newest: int) -> int:
+    version = json.loads(file.attrs.get("version", "1"))
+    if version not in range(1, newest + 1):
+        raise InputError(f"{file.filename}: format version {version} needs a newer mocodet")
+    return int(version)
 
 
 def write(group: h5py.Group, name: str, value: Any) -> None:
@@ -48,7 +56,7 @@ def write(group: h5py.Group, name: str, value: Any) -> None:
 
 
 def read(group: h5py.Group, name: str, kind: Any) -> Any:
-    """What `write` stored from a value of type `kind`."""
+    """What `write` stored from a value of type `kind`. A field that was added since takes its default."""
     if get_origin(kind) is UnionType:  # optional
         kind = get_args(kind)[0]
     if name in group.attrs:
@@ -64,7 +72,8 @@ def read(group: h5py.Group, name: str, kind: Any) -> Any:
         value = {key: read(member, str(k), get_args(kind)[1]) for k, key in enumerate(keys)}
     else:
         hints = get_type_hints(kind)
-        value = kind(**{field.name: read(member, field.name, hints[field.name]) for field in fields(kind)})
+        stored = [f.name for f in fields(kind) if f.default is MISSING or f.name in (*member, *member.attrs)]
+        value = kind(**{field: read(member, field, hints[field]) for field in stored})
     return value
 
 

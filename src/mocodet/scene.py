@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from mocodet.evolve.store import Block
+from mocodet.features.working_size import Picture
 from mocodet.learn.folds import UNSEEN
 from mocodet.moco.maps import Grid
 from mocodet.rows import Candidates, Detections
@@ -32,14 +33,19 @@ class ClassState:
 
 @dataclass
 class Scene:
-    image: np.ndarray
+    picture: Picture
     classes: dict[str, ClassState] = field(default_factory=dict)
     detections: dict[str, Detections] = field(default_factory=dict)
 
     @property
     def sizes(self) -> np.ndarray:
         """Height and width, as the one row of a table of images."""
-        return np.array([self.image.shape[:2]])
+        return np.array([self.picture.size])
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """All classes' candidates, in the picture's pixels."""
+        return self.picture.placed(self.column("box"))
 
     def column(self, name: str) -> np.ndarray:
         """A column of all classes' candidates, for descriptors that they share; `split` undoes it."""

@@ -67,10 +67,37 @@ class Lattice(Settings):
         )
 
 
+class WorkingSizeSettings(Settings):
+    zoom: float | None = Field(default=None, ge=0.01, le=8)
+    megapixels: float | None = Field(default=None, ge=0.01, le=16)
+
+
+class Architecture(Settings):
+    """The most that a trained model has; with few or small objects it gets less."""
+
+    cell: Literal[4, 6, 8] = 8
+    lbp: bool = False
+    views: int = Field(default=3, ge=1, le=12)
+    parts: int = Field(default=8, ge=0, le=16)
+    cells: int = Field(default=78, ge=9, le=400)
+    margin: int = Field(default=0, ge=0, le=4)
+
+
+class TrainingSettings(Settings):
+    mirror: bool = True
+    c: PositiveFloat = 0.003
+    root_rounds: PositiveInt = 3
+    part_rounds: PositiveInt = 6
+    round_megapixels: PositiveFloat = 25
+    final_megapixels: PositiveFloat = 1000
+    positives: PositiveInt = 2000
+    negatives: int = Field(default=24_000, ge=100, le=200_000)
+
+
 class ScanSettings(Settings):
     floor: float = -1.0
     at_least: PositiveInt = 4
-    at_most: PositiveInt = 60
+    at_most: PositiveInt | None = None
     overlap: Fraction = 0.7
     part_lattice: Lattice = Lattice()
 

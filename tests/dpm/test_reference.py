@@ -9,7 +9,7 @@ from mocodet.dpm.baseline import Baseline
 from mocodet.dpm.release5 import read_release5
 from mocodet.dpm.windows import zero_based
 from mocodet.errors import InputError
-from mocodet.features.pyramid import build_pyramid
+from mocodet.features.pyramid import Sampling, build_pyramid
 from mocodet.features.resize import planar, resize
 from mocodet.nms import suppress
 
@@ -33,7 +33,7 @@ def test_features(reference):
         np.testing.assert_array_equal(
             resize(planar(features["crop"]), scale), planar(features[f"resize_{k}"])
         )
-    pyramid, padding = build_pyramid(image), features["padx_pady"][::-1].astype(int) + 1
+    pyramid, padding = build_pyramid(image, Sampling()), features["padx_pady"][::-1].astype(int) + 1
     np.testing.assert_allclose(pyramid.scales, features["scales"], rtol=1e-14)
     levels = [naive.pad(level, padding) for level in pyramid.levels]
     np.testing.assert_allclose(

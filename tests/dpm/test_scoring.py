@@ -7,7 +7,7 @@ from mocodet.dpm.baseline import Baseline
 from mocodet.dpm.correlation import FilterBank, Strip, response_to_padding
 from mocodet.dpm.release5 import read_release5
 from mocodet.errors import InputError
-from mocodet.features.fhog import mirror
+from mocodet.features.channels import mirror
 from mocodet.moco.maps import neighbourhoods
 from mocodet.settings import Lattice, ScanSettings
 
@@ -82,9 +82,9 @@ def test_the_best_candidate_is_the_peak_of_the_final_map(parts):
     model = random_model(np.random.default_rng(3), [(4, 5)], parts)
     (found,) = Baseline((model,)).evidence(IMAGE, ScanSettings(floor=-100, at_most=7))
     inside = (found.candidates.cell[:, 1:] >= 0).all(axis=1)
-    peaks = neighbourhoods(found.grid, found.final_map, found.candidates.cell[inside], Lattice(kernel=1))[
-        :, 4, 5, 5
-    ]
+    peaks = neighbourhoods(found.grid, [found.final_map], found.candidates.cell[inside], Lattice(kernel=1))[
+        :, 0
+    ][:, 4, 5, 5]
     assert peaks[0] == found.final_map.max() > peaks[-1]
     assert found.parts.shape == (7, parts, 9, 11, 11)
 

@@ -2,8 +2,9 @@ import naive
 import numpy as np
 import pytest
 
-from mocodet.features.fhog import fhog, mirror
-from mocodet.features.pyramid import build_pyramid
+from mocodet.features.channels import mirror
+from mocodet.features.fhog import fhog
+from mocodet.features.pyramid import Sampling, build_pyramid
 from mocodet.features.resize import planar, resize
 
 
@@ -30,6 +31,6 @@ def test_mirror_gives_the_features_of_the_mirrored_image():
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 90), (90, 5), (17, 17)])
 def test_a_tiny_image_has_two_octaves(size):
-    pyramid = build_pyramid(noise(3, *size))
+    pyramid = build_pyramid(noise(3, *size), Sampling())
     assert len(pyramid.levels) == 20
     assert all(np.isfinite(level).all() for level in pyramid.levels)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mocodet.features.fisher import GAIN, Codebook, dense_patches
-from mocodet.features.regions import DESCRIPTORS, describe, uniform_patterns
+from mocodet.features.lbp import uniform_patterns
+from mocodet.features.regions import DESCRIPTORS, describe
 from mocodet.settings import CodebookSettings
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8)

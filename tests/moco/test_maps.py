@@ -20,7 +20,7 @@ def test_a_neighbourhood_samples_the_smoothed_levels_at_one_centre(stride):
     flat = np.random.default_rng(0).integers(0, 256, GRID.starts[-1], np.uint8)
     cells = np.array([[0, 3, 40], [11, 6, 9]])
     for (level, *cell), found in zip(
-        cells, neighbourhoods(GRID, flat, cells, Lattice(stride=stride)), strict=True
+        cells, neighbourhoods(GRID, [flat], cells, Lattice(stride=stride))[:, 0], strict=True
     ):
         for other, values in zip(level + stride * np.arange(-4, 5), found, strict=True):
             expected = np.zeros((11, 11))
@@ -36,10 +36,10 @@ def test_a_neighbourhood_samples_the_smoothed_levels_at_one_centre(stride):
 
 def test_a_change_survives_smoothing_and_the_better_candidate_prevails():
     flat, candidates = np.full(GRID.starts[-1], 51, np.uint8), candidates_at([[4, 10, 10], [4, 10, 13]])
-    after = evolved(GRID, flat, candidates, np.log([4, 0.25]))
+    after, unchanged = evolved(GRID, flat, candidates, np.log([[4, 1], [0.25, 1]]))
     assert GRID.level(after, 4)[10, 7:17].tolist() == [51, 128, 128, 128, 128, 128, 15, 15, 15, 51]
-    assert neighbourhoods(GRID, after, candidates.cell, Lattice())[0, 4, 5, 5] > 110
-    np.testing.assert_array_equal(evolved(GRID, flat, candidates, np.zeros(2)), flat)
+    assert neighbourhoods(GRID, [after], candidates.cell, Lattice())[0, 0, 4, 5, 5] > 110
+    np.testing.assert_array_equal(unchanged, flat)
 
 
 def test_each_part_map_takes_its_own_change():

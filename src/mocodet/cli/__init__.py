@@ -1,18 +1,32 @@
-"""The `mocodet` command. Each module in COMMANDS has an `add_parser` that sets `run`."""
+"""The `mocodet` command. Each module in COMMANDS has an `add_parser`, and imports the library when it runs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
+from mocodet.cli.options import described
 from mocodet.errors import InputError
 
-COMMANDS = ["detect", "check", "evaluate"]
+COMMANDS = ["demo", "check", "train", "detect", "evaluate", "info"]
+EXAMPLES = """
+mocodet demo
+mocodet check my-images
+mocodet train my-images
+mocodet detect --model results/my-images/detector.h5 photo.jpg --draw found
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see `{self.prog} --help`\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 2 for input that cannot be used, and 1 for a failure of the system."""
-    parser = argparse.ArgumentParser(prog="mocodet", description="Context-aware object detection on CPUs.")
+    parser = _Parser(prog="mocodet", **described("Context-aware object detection on CPUs.", EXAMPLES))
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         import_module(f"{__name__}.{name}").add_parser(subparsers)
@@ -27,6 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
+    except Exception as error:
+        if os.environ.get("MOCODET_DEBUG"):
+            raise
+        return _fail(f"{type(error).__name__}: {error} (MOCODET_DEBUG=1 shows where)", 1)
 
 
 def _fail(message: str, status: int) -> int:

@@ -2,32 +2,29 @@
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from mocodet.cli.options import add_command, add_dataset, add_json, cores_of, table
+from mocodet.errors import InputError
+
+if TYPE_CHECKING:
+    from mocodet.data.dataset import Dataset
 
 MAX_LISTED = 30
+EXAMPLES = """
+mocodet check BCCD
+mocodet check export --format yolo --draw boxes
+"""
 
 
 def add_parser(subparsers: Any) -> None:
     summary = "describe a data set, and what was repaired or skipped in reading it"
-    parser = subparsers.add_parser("check", help=summary, description=summary)
-    add_dataset_arguments(parser)
+    parser = add_command(subparsers, "check", summary, EXAMPLES, run)
+    add_dataset(parser)
+    add_json(parser)
     parser.add_argument("--draw", type=Path, metavar="DIR", help="write each image with its boxes into DIR")
-    parser.set_defaults(run=run)
-
-
-def add_dataset_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "dataset", type=Path, metavar="DATASET", help="a folder in the VOC, COCO or YOLO format"
-    )
-    parser.add_argument(
-        "--format",
-        type=str.lower,
-        choices=["voc", "coco", "yolo"],
-        help="default: recognised from the folder",
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     from mocodet.data.summary import summarise
 
     dataset = read_dataset(args.dataset, args.format)
-    summary = summarise(dataset)
+    summary = summarise(dataset) | {"training": _training_time(dataset, cores_of(args))}
     print(json.dumps(summary, indent=2) if args.json else "\n".join(_report(summary)))
     if args.draw:
         from mocodet.data.draw import draw_dataset
@@ -43,12 +40,15 @@ def run(args: argparse.Namespace) -> None:
         draw_dataset(dataset, args.draw)
 
 
-def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
-    """Lines in which the first column is aligned left and the others right."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *values in cells:
-        yield "  ".join([name.ljust(first), *map(str.rjust, values, widths)])
+def _training_time(dataset: "Dataset", cores: int) -> dict[str, int] | None:
+    from mocodet.workflow.config import BaselineSettings, Run
+    from mocodet.workflow.estimate import minutes
+
+    run = Run(baseline=BaselineSettings(source="hog-lbp" if dataset.format == "caltech" else "train"))
+    try:
+        return {"minutes": minutes(run, *dataset.partition(), cores), "cores": cores}
+    except InputError:  # a note says why it cannot be trained on
+        return None
 
 
 def _report(summary: dict[str, Any]) -> Iterator[str]:
@@ -65,6 +65,10 @@ def _report(summary: dict[str, Any]) -> Iterator[str]:
     )
     yield from _listing("Groups of repeated images", [", ".join(group) for group in summary["repeated"]])
     yield from _listing("Notes", summary["notes"])
+    if summary["training"]:
+        yield "\n`mocodet train` would take about {minutes} min on {cores} cores".format_map(
+            summary["training"]
+        )
 
 
 def _label_cells(label: dict[str, Any]) -> list[object]:

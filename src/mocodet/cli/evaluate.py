@@ -6,55 +6,68 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mocodet.cli.check import add_dataset_arguments, table
+from mocodet.cli.options import add_command, add_dataset, add_json, positive, table
+from mocodet.errors import InputError
+from mocodet.metrics.protocols import PROTOCOLS, SUBSETS
 
-PROTOCOLS = {
-    "voc07": "11-point AP at overlap 0.5",
-    "voc12": "area under the curve at overlap 0.5",
-    "coco": "101-point AP over overlaps 0.5 to 0.95",
-}
+EXAMPLES = """
+mocodet evaluate BCCD results/BCCD/detections.csv --protocol voc12
+mocodet evaluate caltech caltech/res/HOG --protocol caltech --height-scale 0.78125
+"""
 
 
 def add_parser(subparsers: Any) -> None:
     summary = "score detections against a data set"
-    parser = subparsers.add_parser("evaluate", help=summary, description=summary)
-    add_dataset_arguments(parser)
+    parser = add_command(subparsers, "evaluate", summary, EXAMPLES, run)
+    add_dataset(parser)
     parser.add_argument(
         "detections",
         type=Path,
         nargs="+",
         metavar="DETECTIONS",
-        help="a CSV, COCO results JSON, or the VOC devkit's text files or their folder",
+        help="a CSV, COCO results JSON, the VOC devkit's files or their folder, or Caltech's folder",
     )
     splits = ["train", "val", "trainval", "test", "all"]
     parser.add_argument(
         "--split", type=_split, choices=splits, default="test", help="default: test, or else val"
     )
     parser.add_argument(
-        "--protocol", type=str.lower, choices=PROTOCOLS, default="voc07", help="default: voc07"
+        "--protocol", type=str.lower, choices=PROTOCOLS, help="default: voc07, or caltech for Caltech's data"
+    )
+    parser.add_argument("--subset", type=str.lower, choices=SUBSETS, help="caltech only; default: reasonable")
+    parser.add_argument(
+        "--height-scale", type=positive, metavar="F", help="caltech only: scale the detections' heights first"
     )
     parser.add_argument("--classes", nargs="+", metavar="LABEL", help="score only these labels")
-    parser.set_defaults(run=run)
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from mocodet.data.read import read_dataset
     from mocodet.metrics.score import score_files
 
-    dataset = read_dataset(args.dataset, args.format)
-    score = score_files(dataset, args.detections, args.split, args.protocol, args.classes)
+    dataset = read_dataset(args.dataset, args.format, videos=False)
+    protocol = args.protocol or ("caltech" if dataset.format == "caltech" else "voc07")
+    if protocol != "caltech" and (args.subset or args.height_scale):
+        raise InputError("--subset and --height-scale need --protocol caltech")
+    options = args.classes, args.subset or "reasonable", args.height_scale or 1
+    score = score_files(dataset, args.detections, args.split, protocol, *options)
     if dataset.notes:
         score.notes.append(
             f"notes on reading the data set, which `mocodet check` lists: {len(dataset.notes)}"
         )
     if args.json:
-        print(json.dumps({"format": dataset.format, **asdict(score)}, indent=2))
+        figures = {name: value for name, value in asdict(score).items() if value is not None}
+        print(json.dumps({"format": dataset.format, **figures}, indent=2))
         return
-    print(f"mAP {score.mean:.2f} ({score.protocol}: {PROTOCOLS[score.protocol]})")
+    metric = PROTOCOLS[protocol]
+    print(f"{metric.measure} {score.mean:.2f} ({protocol}: {metric.title})")
+    if score.miss_rate_at_1_fppi is not None:
+        print(f"miss rate at 1 FPPI {score.miss_rate_at_1_fppi:.2f}")
     print(f"{dataset.format} format, split {score.split}: ", end="")
     print(f"{score.images} images, {score.detections} detections\n")
     rows = [[label, "undefined" if ap is None else f"{ap:.2f}"] for label, ap in score.per_label.items()]
-    print(*table([["label", "AP"], *rows]), sep="\n")
+    print(*table([["label", metric.heading], *rows]), sep="\n")
     for note in score.notes:
         print(f"Note: {note}")
 

@@ -1,1 +1,3 @@
 """Images, data sets and detection files."""
+
+FORMATS = ["voc", "coco", "yolo", "pennfudan", "caltech"]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from mocodet.data.caltech_results import read_results, video_of
 from mocodet.data.dataset import Dataset
 from mocodet.data.detections import is_coco_results, read_detections
 from mocodet.data.folder import closest_paths, image_stem, written_path
@@ -16,7 +17,7 @@ from mocodet.metrics.overlap import CORNERS
 
 def aligned_detections(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
     """Read detections under the data set's own names. Where a name fits several images, `split` decides."""
-    table = read_detections(path)
+    table = _sampled_frames(path, dataset, split) if dataset.format == "caltech" else read_detections(path)
     if len(table) and 0 < table[CORNERS].to_numpy().max() <= 1:
         raise InputError(f"{path}: the boxes are fractions of the image's size; give them in pixels")
     by_id = is_coco_results(path)
@@ -34,6 +35,16 @@ def aligned_detections(path: Path, dataset: Dataset, split: str) -> pd.DataFrame
     known = set(dataset.labels).union(*(labels.values() for labels in tables.values()))
     labels = {written: _find_label(written, known, by_id, path) for written in table["label"].unique()}
     return table.assign(label=table["label"].map(labels))
+
+
+def _sampled_frames(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
+    """A detector may have run on every frame of the videos."""
+    images = dataset.images["image"]
+    table = (
+        read_results(path, dataset.subset(split).images["image"]) if path.is_dir() else read_detections(path)
+    )
+    others = table["image"].map(video_of).isin(images.map(video_of)) & ~table["image"].isin(images)
+    return table[~others].copy()
 
 
 class _Images:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from mocodet.data.entries import Numbering
+from mocodet.data.splits import seeded_splits
 from mocodet.errors import InputError
 
 SPLITS = {
@@ -46,6 +47,11 @@ class Dataset:
         return sorted(self.boxes["label"].unique())
 
     @property
+    def objects(self) -> pd.DataFrame:
+        """The boxes that a detector must find."""
+        return self.boxes[~(self.boxes["difficult"] | self.boxes["ignore"])]
+
+    @property
     def test_split(self) -> str:
         """The split to score on: val stands in for a missing test split."""
         present = set(self.images["split"])
@@ -54,6 +60,12 @@ class Dataset:
     def subset(self, split: str) -> "Dataset":
         """The images of train, val, trainval, test or all."""
         return self.keep(self.images["split"].isin(_members(split)))
+
+    def resplit(self, fifth: int) -> "Dataset":
+        """For cross-validation: one seeded fifth of the images is the test split, whatever was given."""
+        return replace(
+            self, images=self.images.assign(split=seeded_splits(list(self.images["group"]), fifth))
+        )
 
     def partition(self, train: str = "trainval", test: str = "test") -> tuple["Dataset", "Dataset"]:
         """The images to train on and those to score on, with no photograph on both sides."""

@@ -46,14 +46,14 @@ def read_detections(path: StrPath) -> pd.DataFrame:
     """
     path = Path(path)
     if path.is_dir():
-        return _table(_devkit_folder_rows(path))
+        return as_table(_devkit_folder_rows(path))
     if is_coco_results(path):
-        return _table(_coco_rows(path))
+        return as_table(_coco_rows(path))
     lines = read_text(path).splitlines(keepends=True)
     if header := _find_header(lines):
-        return _table(_csv_rows(path, lines, *header))
+        return as_table(_csv_rows(path, lines, *header))
     if path.suffix.lower() == ".txt":
-        return _table(_devkit_rows(path))
+        return as_table(_devkit_rows(path))
     start = f"starts with {lines[0].strip()!r:.80}" if lines else "is empty"
     raise InputError(f"{path}: has no header with all of {','.join(COLUMNS)}; the file {start}")
 
@@ -62,7 +62,7 @@ def is_coco_results(path: Path) -> bool:
     return path.suffix.lower() == ".json"
 
 
-def _table(rows: Iterable[Row]) -> pd.DataFrame:
+def as_table(rows: Iterable[Row]) -> pd.DataFrame:
     images, labels, numbers = [], [], array("d")
     for where, image, label, values in rows:
         if not (image and label):

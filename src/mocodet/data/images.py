@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from mocodet.data import seq
 from mocodet.errors import InputError
 from mocodet.files import StrPath
 
@@ -50,7 +52,7 @@ def load_image(source: ImageSource, upright: bool = True) -> np.ndarray:
 def inspect_image(path: Path) -> ImageInfo:
     """Measure and hash an image, and check that it is whole, without decoding it where possible."""
     with _opened(path) as image:
-        content = path.read_bytes()
+        content = _content(path)
         digest = hashlib.sha256(content).hexdigest()[:32]
         if image.format == "PNG" and not any(mark in content for mark in _PNG_METADATA):
             image.verify()  # asking for its EXIF would decode it
@@ -78,10 +80,12 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     """Open an image. Whatever goes wrong with it, in the block too, becomes an InputError."""
     try:
         # Pillow warns of large images and of odd EXIF blocks; neither is for the user to act on.
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        with warnings.catch_warnings(action="ignore"), _open(path) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image
+    except InputError:
+        raise
     except Image.DecompressionBombError:
         raise InputError(f"{path}: {_TOO_LARGE}") from None
     except UnidentifiedImageError:
@@ -89,6 +93,21 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     except (OSError, SyntaxError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read the image: {cause}") from None
+
+
+def _content(path: Path) -> bytes:
+    frame = seq.frame_number(path)
+    return path.read_bytes() if frame is None else seq.open_video(path.parent).frame(frame)
+
+
+def _open(path: Path) -> Image.Image:
+    if seq.frame_number(path) is None:
+        return Image.open(path)
+    video = seq.open_video(path.parent)
+    if video.channels is None:
+        return Image.open(BytesIO(_content(path)))
+    mode, order = ("L", "L") if video.channels == 1 else ("RGB", "BGR")
+    return Image.frombytes(mode, video.size, _content(path), "raw", order)
 
 
 def _image_to_rgb(image: Image.Image, upright: bool) -> np.ndarray:

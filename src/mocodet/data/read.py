@@ -2,21 +2,26 @@
 
 from pathlib import Path
 
-from mocodet.data import coco, voc, yolo
+from mocodet.data import FORMATS, caltech, coco, pennfudan, voc, yolo
 from mocodet.data.assemble import assemble
 from mocodet.data.dataset import Dataset
 from mocodet.data.folder import Folder
 from mocodet.errors import InputError
 from mocodet.files import StrPath
 
-READERS = {"voc": voc, "coco": coco, "yolo": yolo}
+READERS = {"voc": voc, "coco": coco, "pennfudan": pennfudan, "yolo": yolo}
 
 
-def read_dataset(folder: StrPath, format: str | None = None) -> Dataset:
-    """Read and check the data set in or below `folder`. Nothing is written there."""
-    if format is not None and format not in READERS:
-        raise InputError(f"unknown format {format!r}: choose from {', '.join(READERS)}")
+def read_dataset(folder: StrPath, format: str | None = None, videos: bool = True) -> Dataset:
+    """Read and check the data set in or below `folder`. Nothing is written there.
+
+    Without `videos`, Caltech's annotations are read alone.
+    """
+    if format is not None and format not in FORMATS:
+        raise InputError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
     files = Folder(Path(folder))
+    if format == "caltech" or (not format and caltech.annotation_files(files)):
+        return caltech.read(files, videos)
     notes: list[str] = []
     format = format or _recognise(files, notes)
     return assemble(files.root, format, READERS[format].read(files, notes), notes)
@@ -25,6 +30,7 @@ def read_dataset(folder: StrPath, format: str | None = None) -> Dataset:
 def _recognise(files: Folder, notes: list[str]) -> str:
     """The first of READERS that is present, unless another annotates more than twice as many images."""
     counts = {name: reader.count_annotated(files) for name, reader in READERS.items()}
+    counts["yolo"] *= not counts["pennfudan"]  # both would read the same files
     most = min(max(counts.values()), len(files.images))
     found = sorted(filter(counts.__getitem__, counts), key=lambda name: 2 * counts[name] < most)
     if not found:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mocodet.data.entries import Entry
 
-TEST_SHARE = 0.2
 _PRECEDENCE = ("test", "val", "train")
 
 
@@ -25,15 +24,14 @@ def given_splits(entries: Sequence[Entry], notes: list[str]) -> list[str] | None
     return [splits[0] for splits in claims]
 
 
-def seeded_splits(groups: Sequence[str]) -> list[str]:
-    """Hold out whole groups, in the order of their names' hashes, as the test split."""
+def seeded_splits(groups: Sequence[str], fifth: int = 0) -> list[str]:
+    """Hold out a fifth of the images as the test split: whole groups, in the order of their hashes."""
     sizes = Counter(groups)
     shuffled = sorted(sizes, key=lambda group: hashlib.sha256(ascii(group).encode()).digest())
     held_out, count = set(), 0
-    for group in shuffled[:-1]:
-        if count >= TEST_SHARE * len(groups):
-            break
-        held_out.add(group)
+    for group in shuffled if fifth else shuffled[:-1]:  # the first fifth always leaves some to train on
+        if 5 * count // len(groups) == fifth:
+            held_out.add(group)
         count += sizes[group]
     return ["test" if group in held_out else "train" for group in groups]
 

@@ -13,11 +13,13 @@ This takes about 120 multiplications a response instead of 1,152, and is exact u
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numba import njit
 
-from mocodet.features.fhog import CHANNELS, MIRROR, TRUNCATION, mirror
+from mocodet.features.channels import MIRROR, mirror
+from mocodet.features.fhog import TRUNCATION
 
 SIZE = 6
 HEIGHT, WIDTH = 12, 24  # a wider tile costs more to transform, and a taller one loses precision
@@ -40,23 +42,28 @@ def _interleaved(matrix: np.ndarray) -> np.ndarray:
     return np.stack([matrix.real, matrix.imag], axis=1).reshape(2 * len(matrix), -1).astype(np.float32)
 
 
-def _mirror_basis() -> np.ndarray:
+@cache
+def _mirror_basis(depth: int) -> np.ndarray:
     """A unitary map to the channels' symmetric sums and i times their antisymmetric differences."""
-    parity, vectors = np.linalg.eigh(np.eye(CHANNELS)[MIRROR])
+    parity, vectors = np.linalg.eigh(np.eye(depth)[MIRROR[:depth]])
     return vectors * np.where(parity > 0, 1, 1j)
 
 
+@cache
+def _forward_channels(depth: int) -> np.ndarray:
+    basis = _mirror_basis(depth)
+    return np.block([[basis.real, basis.imag], [-basis.imag, basis.real]]).astype(np.float32)
+
+
 _CENTRE = (SIZE - 1) / 2
-_BASIS = _mirror_basis()
 _FORWARD_X = _interleaved(_waves(np.arange(WIDTH)).conj())
 _FORWARD_Y = np.linalg.inv(_evaluation(HEIGHT)).T.astype(np.float32)
-_FORWARD_CHANNELS = np.block([[_BASIS.real, _BASIS.imag], [-_BASIS.imag, _BASIS.real]]).astype(np.float32)
 _INVERSE_X = _interleaved(_waves(np.arange(STEP_X) + _CENTRE).conj() * 2 / WIDTH).T.copy()
 _INVERSE_Y = _evaluation(STEP_Y).T.astype(np.float32)
 
 
 class FilterBank:
-    """Transformed (6, 6, 32) filters. Responses to filter f come in lane `lanes[f]`, of `width`."""
+    """Transformed (6, 6, channel) filters. Responses to filter f come in lane `lanes[f]`, of `width`."""
 
     def __init__(self, filters: Sequence[np.ndarray]) -> None:
         distinct: list[np.ndarray] = []
@@ -72,13 +79,14 @@ class FilterBank:
         padded = np.pad(distinct, [(0, -len(distinct) % (LANES // 2)), (0, 0), (0, 0), (0, 0)])
         self.width = 2 * len(padded)
         self.lanes = np.array(places) @ (len(padded), 1)
-        operands = _waves(np.arange(SIZE) - _CENTRE), _evaluation(SIZE), _BASIS.conj(), padded
+        basis = _mirror_basis(padded.shape[-1]).conj()
+        operands = _waves(np.arange(SIZE) - _CENTRE), _evaluation(SIZE), basis, padded
         spectra = np.einsum("ux,vy,ck,fyxc->uvkf", *operands, optimize=True)
         self.spectra = np.ascontiguousarray(np.concatenate([spectra.real, spectra.imag], -1), np.float32)
 
 
 def response_to_padding(weights: np.ndarray) -> np.ndarray:
-    """What `Strip.correlate` leaves out: the response of (..., rows, columns, 32) filters to pure padding."""
+    """What `Strip.correlate` leaves out: the response of filters to pure padding."""
     return weights[..., TRUNCATION].sum(axis=(-2, -1), dtype=np.float64)
 
 
@@ -96,7 +104,7 @@ class Strip:
         self.tiles = -(-int(offsets[-1]) // STEP_X)
         length = self.tiles * STEP_X
 
-        cells = np.zeros((HEIGHT, length + SIZE - 1, CHANNELS), np.float32)
+        cells = np.zeros((HEIGHT, length + SIZE - 1, levels[0].shape[2]), np.float32)
         self.starts = []
         for level, height, width, offset in zip(levels, heights, self.widths, offsets, strict=False):
             _lay_bands(level, cells, offset)
@@ -120,19 +128,20 @@ class Strip:
 
 def _transform(tiles: np.ndarray) -> np.ndarray:
     """From (point along y, tile, x, channel) to a (2 tiles, channel) matrix for each frequency and point."""
-    spectra = (_FORWARD_X @ tiles).reshape(-1, WIDTH // 2, 2 * CHANNELS).swapaxes(0, 1) @ _FORWARD_CHANNELS
-    return spectra.reshape(WIDTH // 2, HEIGHT, -1, CHANNELS)
+    depth = tiles.shape[-1]
+    spectra = (_FORWARD_X @ tiles).reshape(-1, WIDTH // 2, 2 * depth).swapaxes(0, 1)
+    return (spectra @ _forward_channels(depth)).reshape(WIDTH // 2, HEIGHT, -1, depth)
 
 
 @njit(cache=True, nogil=True)
 def _lay_bands(level: np.ndarray, cells: np.ndarray, offset: int) -> None:
     """Truncation becomes -1 inside and 0 outside, so that padding is all zeros and needs no room."""
-    rows, cols, _ = level.shape
+    rows, cols, depth = level.shape
     for band, top in enumerate(range(1 - SIZE, rows, STEP_Y)):
         for y in range(max(top, 0), min(top + HEIGHT, rows)):
             line = cells[y - top, offset + band * (cols + SIZE - 1) + SIZE - 1 :]
             for x in range(cols):
-                for c in range(CHANNELS):
+                for c in range(depth):
                     line[x, c] = level[y, x, c]
                 line[x, TRUNCATION] = -1
 

@@ -9,7 +9,8 @@ from scipy.io import loadmat
 from mocodet.dpm.correlation import SIZE
 from mocodet.dpm.model import Component, Model
 from mocodet.errors import InputError
-from mocodet.features.fhog import CHANNELS, mirror
+from mocodet.features.channels import mirror
+from mocodet.features.fhog import CHANNELS
 from mocodet.files import StrPath
 
 

@@ -20,7 +20,7 @@ def score_unit(model: Model) -> float:
 
 
 def _unit(weights: np.ndarray) -> np.ndarray:
-    return np.maximum(np.sqrt(np.square(weights[..., :TRUNCATION]).sum(axis=(-3, -2, -1))) / 2, 1e-6)
+    return np.maximum(np.sqrt(np.square(np.delete(weights, TRUNCATION, -1)).sum(axis=(-3, -2, -1))) / 2, 1e-6)
 
 
 def _centre_offsets(scan: Scan) -> np.ndarray:
@@ -51,7 +51,7 @@ def describe_windows(
     patches = _part_patches(scan, grid, cell, component, lattice)
 
     parts = patches[:, :, lattice.levels // 2, *lattice.reach] + scorer.part_offsets[component]
-    root = windows.score - parts.sum(axis=1) - scorer.bias(windows.level, component)
+    root = windows.score - parts.sum(axis=1) - scorer.bias(scan.pyramid.scales[windows.level], component)
     mirrored = np.array([c.mirrored for c in scorer.model.components])[component]
     sideways = displacements[..., 1] * np.where(mirrored, -1, 1)[:, None]
     position = box / np.tile(grid.size[::-1], 2)

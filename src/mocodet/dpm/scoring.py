@@ -79,25 +79,25 @@ class Scorer:
         self.biases = np.array([component.bias for component in components])
         self._offsets = self.part_offsets.sum(axis=1) + [response_to_padding(c.root) for c in components]
 
-    def bias(self, level: np.ndarray | int, component: np.ndarray | slice) -> np.ndarray:
-        return self.biases[component, np.minimum(level // self.model.interval - 1, 1)]
+    def bias(self, scale: np.ndarray, component: np.ndarray | slice) -> np.ndarray:
+        return self.biases[component, self.model.octave(scale)]
 
     def score(self, image: Transformed) -> list[LevelScores]:
         """Every root level, from fine to coarse."""
-        interval, count = self.model.interval, len(image.pyramid.levels)
+        interval, scales = image.pyramid.interval, image.pyramid.scales
         no_parts = (
             Responses(np.empty((0, 0), np.float32), np.empty(0, np.int64), 0),
             np.empty((0, 0, 0), np.float32),
         )
         finer, out = {}, []
         for levels, strip in image.strips:
-            if self.parts and levels[0] < count - interval:
+            if self.parts and levels[0] < len(scales) - interval:
                 for level, parts in zip(levels, _correlate(strip, self.parts), strict=True):
                     finer[level + interval] = parts, deform(parts, self.layout.padding, self.taps)
             if levels[0] >= interval:
                 for level, roots in zip(levels, _correlate(strip, self.roots), strict=True):
                     parts, deformed = finer.get(level, no_parts)
-                    constants = (self._offsets + self.bias(level, slice(None))).astype(np.float32)
+                    constants = (self._offsets + self.bias(scales[level], slice(None))).astype(np.float32)
                     scores = _add_up(self.layout, constants, roots, parts, deformed)
                     out.append(LevelScores(level, scores, parts, deformed))
         return out

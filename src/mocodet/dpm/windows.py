@@ -12,6 +12,7 @@ from numba import njit
 from mocodet.dpm.correlation import SIZE
 from mocodet.dpm.deformation import place
 from mocodet.dpm.scoring import LevelScores, Scorer, Transformed
+from mocodet.metrics.overlap import extent
 from mocodet.nms import suppress
 from mocodet.rows import Rows
 
@@ -26,6 +27,11 @@ class Windows(Rows):
     corner: np.ndarray  # (n, 2): the root's y, x in the padded level
     box: np.ndarray  # clipped to the image
 
+    @property
+    def extent(self) -> np.ndarray:
+        """Width, height, width, height: the units of box prediction."""
+        return np.maximum(extent(self.box), 1e-6)
+
 
 class Scan:
     """One model's scores on one image."""
@@ -36,11 +42,28 @@ class Scan:
 
     def windows(self, threshold: float) -> Windows:
         """The best component at each position, where it scores above `threshold` and touches the image."""
-        found = [_best_above(level.scores, threshold) for level in self.levels]
+        return self._windows([_best_above(level.scores, threshold) for level in self.levels])
+
+    def every_window(self) -> Windows:
+        """Each component at each position at which it touches the image."""
+        placed = [(level.scores, np.isfinite(level.scores)) for level in self.levels]
+        return self._windows([(scores[finite], np.argwhere(finite)) for scores, finite in placed])
+
+    def scores(self, windows: Windows) -> np.ndarray:
+        """The scores of windows that a model of the same shape found in the same pyramid."""
+        out = np.empty(len(windows), np.float32)
+        for level in self.levels:
+            rows = windows.level == level.level
+            out[rows] = level.scores[windows.component[rows], *windows.corner[rows].T]
+        return out
+
+    def _windows(self, found: list[tuple[np.ndarray, np.ndarray]]) -> Windows:
+        """From each level's scores and their (component, y, x)."""
         score, where = (np.concatenate(column) for column in zip(*found, strict=True))
         level = np.repeat([level.level for level in self.levels], [len(scores) for scores, _ in found])
         component, corner = where[:, 0], where[:, 1:]
-        box, visible = self._clip(self._boxes(level, corner, self.scorer.layout.root_sizes[component]))
+        margin, sizes = self.scorer.model.margin, self.scorer.layout.root_sizes
+        box, visible = self._clip(self._boxes(level, corner + margin, sizes[component] - 2 * margin))
         return Windows(score, component, level, corner, box)[visible]
 
     def detections(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
@@ -79,16 +102,15 @@ class Scan:
 
     def predict_boxes(self, windows: Windows, displacements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Boxes regressed from the filters' positions and clipped, and which of them remain visible."""
-        filters, box = self.filter_boxes(windows, displacements), windows.box
-        size = np.maximum(box[:, 2:] - box[:, :2], 1e-6)
-        offsets = (
-            (filters[..., :2] + filters[..., 2:]) / 2 - (box[:, None, :2] + box[:, None, 2:]) / 2
-        ) / size[:, None]
         weights = np.array([c.box_weights for c in self.scorer.model.components])[windows.component]
-        features = offsets.reshape(len(box), weights.shape[1] - 1)
-        return self._clip(
-            box + np.tile(size, 2) * (np.einsum("nf,nfc->nc", features, weights[:, :-1]) + weights[:, -1])
-        )
+        shifts = np.einsum("nf,nfc->nc", self.box_features(windows, displacements), weights)
+        return self._clip(windows.box + windows.extent * shifts)
+
+    def box_features(self, windows: Windows, displacements: np.ndarray) -> np.ndarray:
+        """The x and y of each filter's centre, from the window's centre and in units of its size; then 1."""
+        corners = self.filter_boxes(windows, displacements) - windows.box[:, None]
+        offsets = (corners[..., :2] + corners[..., 2:]) / 2 / windows.extent[:, None, :2]
+        return np.column_stack([offsets.reshape(len(windows), 2 * offsets.shape[1]), np.ones(len(windows))])
 
     def _boxes(self, level: np.ndarray, corner: np.ndarray, size: np.ndarray) -> np.ndarray:
         zoom = (self.pyramid.cell / self.pyramid.scales[level])[..., None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocodet.learn.folds import UNSEEN, training_rows
-from mocodet.metrics.overlap import area, intersection, iou
+from mocodet.metrics.overlap import claim
 from mocodet.rows import Detections, Rows, Truth, runs
 from mocodet.settings import ExampleSettings
 
@@ -64,9 +64,7 @@ def label_examples(
     for image, objects in runs(truth.image):
         rows = slice(*np.searchsorted(candidates.image, [image, image + 1]))
         boxes, known = candidates.box[rows, None], truth[objects]
-        overlaps = np.where(
-            known.ignore, intersection(boxes, known.box) / np.maximum(area(boxes), 1), iou(boxes, known.box)
-        )
+        overlaps = claim(boxes, known.box, known.ignore)
         counted = overlaps * known.counts
         overlap[rows], nearest[rows], doubt[rows] = (
             counted.max(axis=1),

@@ -15,9 +15,14 @@ MIN_SLOPE = 0.1
 
 
 def calibrate(scores: np.ndarray, examples: Examples, folds: int) -> tuple[Linear, ...]:
-    """Platt scaling. It keeps the baseline's ranking even where there are too few examples to confirm it."""
+    """Platt scaling."""
     models = fit_logistics(scores[:, None], examples.positive, examples.training_fold, folds, l2=0.1)
-    return tuple(Linear(np.maximum(model.weights, MIN_SLOPE), model.bias) for model in models)
+    return tuple(map(increasing, models))
+
+
+def increasing(model: Linear) -> Linear:
+    """A calibration keeps the ranking, even where there are too few examples to confirm it."""
+    return Linear(np.maximum(model.weights, MIN_SLOPE), model.bias)
 
 
 def calibrated(models: tuple[Linear, ...], scores: np.ndarray, fold: np.ndarray) -> np.ndarray:
@@ -40,6 +45,6 @@ class Description:
     names: list[str]
 
     def apply(self, scene: Scene) -> None:
-        rows = describe(self.names, scene.image, scene.column("box"), scene.column("mirrored"))
+        rows = describe(self.names, scene.picture.pixels, scene.boxes, scene.column("mirrored"))
         for state, values in zip(scene.classes.values(), scene.split(rows), strict=True):
             state.blocks.append(Block("descriptors", values))

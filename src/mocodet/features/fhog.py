@@ -7,7 +7,7 @@ from numba import njit
 
 from mocodet.features.resize import round_half_up
 
-CHANNELS = 32
+CHANNELS, ORIENTATIONS = 32, 18
 TRUNCATION = 31  # 0 inside the image, 1 in the padding around it
 
 # The channel that each channel becomes in the mirrored image.
@@ -25,14 +25,9 @@ def fhog(image: np.ndarray, cell: int) -> np.ndarray:
     return pool(*gradients(image), cell)
 
 
-def mirror(features: np.ndarray) -> np.ndarray:
-    """Features, or a filter, of (..., rows, columns, 32) as seen in a mirror."""
-    return features[..., ::-1, MIRROR]
-
-
 def pool(magnitude: np.ndarray, orientation: np.ndarray, cell: int) -> np.ndarray:
     """FHOG from `gradients`, which several cell sizes can share."""
-    return _normalise(histograms(magnitude, orientation, cell))
+    return _normalise(histograms(magnitude, orientation, cell, ORIENTATIONS))
 
 
 @njit(cache=True, nogil=True)
@@ -60,21 +55,21 @@ def gradients(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, nogil=True)
-def histograms(magnitude: np.ndarray, orientation: np.ndarray, cell: int) -> np.ndarray:
+def histograms(magnitude: np.ndarray, orientation: np.ndarray, cell: int, bins: int) -> np.ndarray:
     """Spread each pixel bilinearly over four cells. The result has a spare ring for the shares outside."""
     height, width = magnitude.shape
     rows, cols = round_half_up(height / cell), round_half_up(width / cell)
-    histogram = np.zeros((rows + 2, cols + 2, 18), np.float32)
+    histogram = np.zeros((rows + 2, cols + 2, bins), np.float32)
     position = (np.arange(max(rows, cols) * cell) + 0.5) / cell + 0.5
     before = position.astype(np.uint32)
     after = (position - before).astype(np.float32)
     one = np.float32(1)
     for y in range(1, rows * cell - 1):
         upper, lower = histogram[before[y]], histogram[before[y] + 1]
-        strengths, bins = magnitude[min(y, height - 2)], orientation[min(y, height - 2)]
+        strengths, directions = magnitude[min(y, height - 2)], orientation[min(y, height - 2)]
         for x in range(1, cols * cell - 1):
             pixel = np.uint32(min(x, width - 2))
-            o, left, right = bins[pixel], before[x], np.uint32(before[x] + 1)
+            o, left, right = directions[pixel], before[x], np.uint32(before[x] + 1)
             to_right = strengths[pixel] * after[x]
             to_left = strengths[pixel] - to_right
             upper[left, o] += to_left * (one - after[y])

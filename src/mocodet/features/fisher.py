@@ -13,7 +13,7 @@ from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-from mocodet.features.fhog import gradients, histograms
+from mocodet.features.fhog import ORIENTATIONS, gradients, histograms
 from mocodet.features.resize import planar, resize
 from mocodet.settings import CodebookSettings
 
@@ -39,7 +39,7 @@ def dense_patches(image: np.ndarray) -> tuple[Patches, ...]:
     scaled = planar(np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR)))
     edges, colours = [], []
     for _ in range(SCALES):
-        signed = histograms(*gradients(scaled), 4).transpose(0, 2, 1)
+        signed = histograms(*gradients(scaled), 4, ORIENTATIONS).transpose(0, 2, 1)
         roots, centres = _windows(np.sqrt(signed[..., ::2] + signed[..., 1::2]), 4)
         roots /= np.sqrt(np.einsum("nd,nd->n", roots, roots) + 400)[:, None]  # flat patches stay short
         edges.append(Patches(roots, centres))

@@ -11,7 +11,9 @@ from numba import njit
 from PIL import Image
 
 from mocodet.features.fhog import TRUNCATION, fhog
+from mocodet.features.lbp import PATTERNS, uniform_patterns
 from mocodet.features.resize import planar
+from mocodet.metrics.overlap import mirror_shifts
 
 CELL = 4  # histograms are pooled from cells of this many pixels
 GRID = 3
@@ -26,7 +28,7 @@ REGIONS = np.array(
 
 def describe(names: Sequence[str], image: np.ndarray, boxes: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
     """The named descriptors, side by side. A mirrored component's box is described in the mirrored image."""
-    flipped = boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (image.shape[1], 0, image.shape[1], 0)
+    flipped = mirror_shifts(boxes) + np.tile([image.shape[1], 0], 2)
     views = (image, boxes[~mirrored]), (np.ascontiguousarray(image[:, ::-1]), flipped[mirrored])
     rows = np.vstack([np.hstack([DESCRIPTORS[name](*view) for name in names]) for view in views])
     return rows[np.argsort(np.argsort(mirrored, kind="stable"))]
@@ -46,7 +48,7 @@ def geometry(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 def lbp(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Histograms of the 59 uniform local binary patterns."""
     grey = np.pad(np.asarray(Image.fromarray(image).convert("L")), 1, mode="edge")
-    return _region_histograms(uniform_patterns(grey)[None], 59, boxes)
+    return _region_histograms(uniform_patterns(grey)[None], PATTERNS, boxes)
 
 
 def colour(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -74,20 +76,6 @@ DESCRIPTORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "colour": colour,
     "fhog": window_fhog,
 }
-
-_RING = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]
-_IS_UNIFORM = np.array([(code ^ (code >> 1 | (code & 1) << 7)).bit_count() <= 2 for code in range(256)])
-_PATTERN = np.where(_IS_UNIFORM, np.cumsum(_IS_UNIFORM) - 1, 58).astype(np.uint8)
-
-
-def uniform_patterns(grey: np.ndarray) -> np.ndarray:
-    """The pattern, 0 to 58, of each inner pixel of (..., rows, columns) images."""
-    centre = grey[..., 1:-1, 1:-1]
-    codes = np.zeros(centre.shape, np.uint8)
-    for y, x in _RING:
-        codes += codes
-        codes += grey[..., y : y + centre.shape[-2], x : x + centre.shape[-1]] > centre
-    return _PATTERN.take(codes)
 
 
 def _bytes(shares: np.ndarray) -> np.ndarray:

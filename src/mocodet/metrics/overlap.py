@@ -22,3 +22,18 @@ def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     shared = intersection(a, b)
     union = area(a) + area(b) - shared
     return shared / np.where(union > 0, union, 1)
+
+
+def claim(a: np.ndarray, b: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """IoU or, where `b` is a `region` to ignore, the share of `a` that lies in it."""
+    return np.where(region, intersection(a, b) / np.maximum(area(a), 1), iou(a, b))
+
+
+def extent(a: np.ndarray) -> np.ndarray:
+    """Width, height, width, height: a box's size along each of its coordinates."""
+    return np.tile(a[..., 2:] - a[..., :2], 2)
+
+
+def mirror_shifts(shifts: np.ndarray) -> np.ndarray:
+    """Moves of a box's four edges as seen in a mirror, where left and right trade places."""
+    return shifts[..., [2, 1, 0, 3]] * (-1, 1, -1, 1)

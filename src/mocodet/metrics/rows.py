@@ -1,16 +1,18 @@
-"""The VOC metric on the detector's own tables, whose images are numbered."""
+"""A run's metric, AP or miss rate, on the detector's own tables, whose images are numbered."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from mocodet.metrics import voc
+from mocodet.metrics import caltech, voc
 from mocodet.metrics.overlap import CORNERS
 from mocodet.rows import Detections, Truth
 
 
-def outcomes(found: Detections, truth: Truth) -> np.ndarray:
+def outcomes(found: Detections, truth: Truth, protocol: str = "voc07") -> np.ndarray:
+    if protocol == "caltech":
+        return caltech.match(found, truth)
     detections = pd.DataFrame(found.box, columns=CORNERS).assign(image=found.image, score=found.score)
     boxes = pd.DataFrame(truth.box, columns=CORNERS).assign(
         image=truth.image, difficult=truth.difficult, ignore=truth.ignore
@@ -18,19 +20,33 @@ def outcomes(found: Detections, truth: Truth) -> np.ndarray:
     return voc.match(detections, boxes)
 
 
-def class_aps(
+def targets(truth: Truth, protocol: str) -> Truth:
+    """The boxes that must be found."""
+    return truth[caltech.targets(truth) if protocol == "caltech" else truth.counts]
+
+
+def figures(found: Detections, truth: Truth, weights: np.ndarray, protocol: str) -> list[float]:
+    """One class's figure, in percent, for each row of `weights`: how many times each image counts."""
+    found = found[weights.sum(axis=0)[found.image] > 0]
+    order = np.argsort(found.score)  # once, which makes each later sort quick
+    outcome, found, objects = outcomes(found, truth, protocol)[order], found[order], targets(truth, protocol)
+
+    def figure(times: np.ndarray) -> float:
+        count, counts = times[objects.image].sum(), times[found.image]
+        if protocol == "caltech":
+            return caltech.log_average(*caltech.curve(found.score, outcome, count, times.sum(), counts))
+        return voc.average_precision(found.score, outcome, count, protocol, counts)
+
+    return [figure(times) for times in weights]
+
+
+def class_figures(
     found: Mapping[str, Detections], truths: Mapping[str, Truth], scored: np.ndarray, protocol: str
 ) -> dict[str, float]:
-    """Each class's AP, in percent, on the images for which `scored` is true."""
-    result = {}
-    for label, detections in found.items():
-        own, truth = detections[scored[detections.image]], truths[label]
-        result[label] = voc.average_precision(
-            own.score, outcomes(own, truth), int(truth.counts.sum()), protocol
-        )
-    return result
+    """Each class's figure on the images for which `scored` is true."""
+    return {label: figures(own, truths[label], scored[None], protocol)[0] for label, own in found.items()}
 
 
-def mean_ap(aps: Mapping[str, float]) -> float:
-    """A class without objects has no AP, and is left out."""
-    return float(pd.Series(aps, dtype=float).mean())
+def mean_figure(by_class: Mapping[str, float]) -> float:
+    """A class without objects has no figure, and is left out."""
+    return float(pd.Series(by_class, dtype=float).mean())

@@ -12,7 +12,8 @@ from mocodet.data.align import aligned_detections
 from mocodet.data.dataset import Dataset
 from mocodet.data.text import tidy
 from mocodet.errors import InputError
-from mocodet.metrics import voc
+from mocodet.metrics import caltech, voc
+from mocodet.metrics.protocols import SUBSETS
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,10 @@ class Score:
     split: str
     images: int
     detections: int
-    mean: float  # percent, over the labels that have an AP
+    mean: float  # percent, over the labels that have a figure
     per_label: dict[str, float | None]  # None for a label without a box that counts
     notes: list[str]
+    miss_rate_at_1_fppi: float | None = None
 
 
 def score_files(
@@ -32,8 +34,13 @@ def score_files(
     split: str = "test",
     protocol: str = "voc07",
     labels: Sequence[str] | None = None,
+    subset: str = "reasonable",
+    height_scale: float = 1,
 ) -> Score:
-    """Score the rows that belong to `split` and to `labels`, by default all of the data set's."""
+    """Score the rows that belong to `split` and to `labels`, by default all of the data set's.
+
+    `subset` and `height_scale` are the Caltech protocol's.
+    """
     notes = []
     if split == "test" and dataset.test_split != split:
         split = dataset.test_split
@@ -50,15 +57,24 @@ def score_files(
             notes.append(f"left out {(~kept).sum()} detections of other {others}")
         found = found[kept]
 
-    result = _evaluate(found, part.boxes, labels, protocol)
-    defined = {label: ap for label, ap in result.items() if not math.isnan(ap)}
+    last_rates = {}
+    if protocol == "caltech":
+        options = len(part.images), SUBSETS[subset], height_scale
+        curves = {label: caltech.evaluate(found, part.boxes, label, *options) for label in labels}
+        result = {label: caltech.log_average(*curve) for label, curve in curves.items()}
+        last_rates = {label: caltech.reference_rates(*curve)[-1] for label, curve in curves.items()}
+    else:
+        result = _average_precisions(found, part.boxes, labels, protocol)
+    defined = {label: figure for label, figure in result.items() if not math.isnan(figure)}
     if not defined:
         raise InputError(f"{dataset.root}: the split {split!r} has no boxes to score against")
     per_label = {label: defined.get(label) for label in labels}
-    return Score(protocol, split, len(part.images), len(found), fmean(defined.values()), per_label, notes)
+    last_rate = fmean(map(last_rates.__getitem__, defined)) if last_rates else None
+    mean = fmean(defined.values())
+    return Score(protocol, split, len(part.images), len(found), mean, per_label, notes, last_rate)
 
 
-def _evaluate(
+def _average_precisions(
     found: pd.DataFrame, boxes: pd.DataFrame, labels: Sequence[str], protocol: str
 ) -> dict[str, float]:
     if protocol != "coco":

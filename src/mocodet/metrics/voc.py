@@ -63,32 +63,32 @@ def average_precision(
     protocol: str = "voc07",
     weights: ArrayLike | None = None,
 ) -> float:
-    """AP in percent: the mean precision at 11 recalls (voc07), or the area under the curve (voc12).
-
-    Detections of equal score pass a threshold together, so their order does not matter.
-    `weights` says how many times each detection counts.
-    """
+    """AP in percent: the mean precision at 11 recalls (voc07), or the area under the curve (voc12)."""
     if protocol not in ("voc07", "voc12"):
         raise InputError(f"unknown protocol {protocol!r}: choose voc07 or voc12")
     if positives <= 0:
         return float("nan")
-    scores, outcomes = np.asarray(scores), np.asarray(outcomes)
-    weights = np.ones(len(scores)) if weights is None else np.asarray(weights, np.float64)
-    counted = np.flatnonzero((outcomes != IGNORED) & (weights > 0))
-    if not len(counted):
-        return 0.0
-    order = counted[np.argsort(scores[counted])[::-1]]
-    scores, outcomes, weights = scores[order], outcomes[order], weights[order]
-
-    thresholds = np.append(scores[1:] != scores[:-1], True)
-    hits = np.cumsum(weights * (outcomes == TRUE))[thresholds]
-    precision = hits / np.cumsum(weights)[thresholds]
-    envelope = np.maximum.accumulate(precision[::-1])[::-1]
+    hits, detections = tally(scores, outcomes, weights)
+    envelope = np.maximum.accumulate((hits / detections)[::-1])[::-1]
     if protocol == "voc12":
         return float(100 * (np.diff(hits, prepend=0) * envelope).sum() / positives)
     # Whole numbers are compared, as a recall of 3/10 lies just below 3 * 0.1.
     reached = np.searchsorted(10 * hits, np.arange(11) * positives)
     return float(100 * np.append(envelope, 0)[reached].mean())
+
+
+def tally(scores: ArrayLike, outcomes: ArrayLike, weights: ArrayLike | None = None) -> tuple[np.ndarray, ...]:
+    """By falling threshold, how many detections are true, and how many count at all.
+
+    Detections of equal score pass a threshold together, so their order does not matter.
+    `weights` says how many times each detection counts.
+    """
+    scores, outcomes = np.asarray(scores), np.asarray(outcomes)
+    weights = np.ones(len(scores)) if weights is None else np.asarray(weights, np.float64)
+    counted = np.flatnonzero((outcomes != IGNORED) & (weights > 0))
+    order = counted[np.argsort(scores[counted])[::-1]]
+    thresholds = scores[order] != np.append(scores[order[1:]], np.nan)
+    return tuple(np.cumsum(own[order])[thresholds] for own in (weights * (outcomes == TRUE), weights))
 
 
 def _flag(boxes: pd.DataFrame, name: str) -> np.ndarray:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
-from mocodet.features.regions import uniform_patterns
+from mocodet.features.lbp import PATTERNS, uniform_patterns
 from mocodet.moco.pairs import draw_pairs
 from mocodet.settings import Lattice, MocoSettings
 
@@ -113,12 +113,12 @@ def _shares(packed: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.nda
 def _lbp(values: np.ndarray) -> np.ndarray:
     """Table 2's rival: each level's histogram of uniform patterns."""
     count, levels = values.shape[:2]
-    bins = uniform_patterns(values) + 59 * np.arange(count * levels).reshape(count, levels, 1, 1)
+    bins = uniform_patterns(values) + PATTERNS * np.arange(count * levels).reshape(count, levels, 1, 1)
     return (
-        np.bincount(bins.ravel(), minlength=count * levels * 59)
+        np.bincount(bins.ravel(), minlength=count * levels * PATTERNS)
         .clip(max=255)
         .astype(np.uint8)
-        .reshape(count, levels * 59)
+        .reshape(count, levels * PATTERNS)
     )
 
 

@@ -10,10 +10,8 @@ from mocodet.rows import Candidates
 from mocodet.settings import Lattice
 
 ALPHA = -1.5
-SPREAD_LEVELS, SPREAD_SHARE = (
-    3,
-    0.25,
-)  # windows this near, in levels and in shares of their size, mostly overlap
+# Windows this near, in levels and in shares of their size, mostly overlap.
+SPREAD_LEVELS, SPREAD_SHARE = 3, 0.25
 
 
 def squash(scores: np.ndarray) -> np.ndarray:
@@ -57,7 +55,7 @@ def final_neighbourhoods(
 
     `flat` is the baseline's map, and `changes` is how far the candidates' logits have moved from it.
     """
-    return neighbourhoods(grid, evolved(grid, flat, candidates, changes), candidates.cell, lattice)[:, None]
+    return neighbourhoods(grid, evolved(grid, flat, candidates, changes[:, None]), candidates.cell, lattice)
 
 
 def part_neighbourhoods(
@@ -70,26 +68,28 @@ def part_neighbourhoods(
     if not changes.size:
         return parts
     grey = np.full(grid.starts[-1], 128, np.uint8)
-    after = np.hstack([final_neighbourhoods(grid, grey, candidates, column, lattice) for column in changes.T])
-    before = neighbourhoods(grid, grey, candidates.cell, lattice)[:, None]
-    return (parts.astype(np.int16) + after - before).clip(0, 255).astype(np.uint8)
+    maps = [grey, *evolved(grid, grey, candidates, changes)]
+    values = neighbourhoods(grid, maps, candidates.cell, lattice).astype(np.int16)
+    return (parts + values[:, 1:] - values[:, :1]).clip(0, 255).astype(np.uint8)
 
 
-def evolved(grid: Grid, flat: np.ndarray, candidates: Candidates, changes: np.ndarray) -> np.ndarray:
-    """A map after its candidates' logits changed: Eq. 1 is a sigmoid, so its odds change with theirs.
+def evolved(grid: Grid, flat: np.ndarray, candidates: Candidates, changes: np.ndarray) -> list[np.ndarray]:
+    """A map after each column of changes to its candidates' logits. Eq. 1 is a sigmoid: its odds follow.
 
     Written into one cell, a change would all but vanish in the smoothing. It is spread over the windows
     that the candidate stands for. Where candidates meet, the better one prevails, as it did in suppression.
     """
     centres = grid.align(candidates.cell, np.arange(-SPREAD_LEVELS, SPREAD_LEVELS + 1))
     radii = np.maximum(np.rint(candidates.extent * SPREAD_SHARE), 1).astype(np.int64)
-    return _scale_odds(flat, grid.starts, grid.shapes, centres, radii, np.exp(changes.clip(-20, 20)))
+    factors = np.exp(changes.T.clip(-20, 20), order="C")
+    return [_scale_odds(flat, grid.starts, grid.shapes, centres, radii, own) for own in factors]
 
 
-def neighbourhoods(grid: Grid, flat: np.ndarray, cells: np.ndarray, lattice: Lattice) -> np.ndarray:
-    """(n, level, row, column): the smoothed map on the lattice around each cell. Beyond the map it is 0."""
+def neighbourhoods(grid: Grid, maps: list[np.ndarray], cells: np.ndarray, lattice: Lattice) -> np.ndarray:
+    """(n, map, level, row, column): smoothed maps on the lattice around each cell; 0 beyond their edge."""
     centres = grid.align(cells, lattice.level_offsets)
-    return smooth(_patches(flat, grid.starts, grid.shapes, centres, *lattice.reach), lattice)
+    patches = [_patches(flat, grid.starts, grid.shapes, centres, *lattice.reach) for flat in maps]
+    return np.stack([smooth(own, lattice) for own in patches], axis=1)
 
 
 def smooth(patches: np.ndarray, lattice: Lattice) -> np.ndarray:

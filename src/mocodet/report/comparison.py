@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mocodet.metrics.rows import outcomes
-from mocodet.metrics.voc import average_precision
+from mocodet.metrics.rows import figures
 from mocodet.rows import Detections, Truth
 
 MEAN = "(mean)"
@@ -27,7 +26,7 @@ def compare(
     rows, reference = [], None
     for variant, found in variants.items():
         aps = pd.DataFrame(
-            {label: _resampled(found[label], truth, weights, protocol) for label, truth in truths.items()}
+            {label: figures(found[label], truth, weights, protocol) for label, truth in truths.items()}
         )
         aps[MEAN] = aps.mean(axis=1)
         reference = aps if reference is None else reference
@@ -41,13 +40,3 @@ def compare(
         }
         rows.append(pd.DataFrame(columns).rename_axis("label").reset_index().assign(variant=variant))
     return pd.concat(rows, ignore_index=True)[["variant", "label", *columns]]
-
-
-def _resampled(found: Detections, truth: Truth, weights: np.ndarray, protocol: str) -> list[float]:
-    found = found[weights[0, found.image] > 0]
-    found = found[np.argsort(found.score)]  # once, which makes each later sort quick
-    outcome, objects = outcomes(found, truth), truth.image[truth.counts]
-    return [
-        average_precision(found.score, outcome, times[objects].sum(), protocol, times[found.image])
-        for times in weights
-    ]

@@ -78,7 +78,7 @@ class Appearance:
     classes: dict[str, ClassAppearance]
 
     def apply(self, scene: Scene) -> None:
-        whole, boxes = self.codebook.encode(scene.image, scene.column("box"))
+        whole, boxes = self.codebook.encode(scene.picture.pixels, scene.boxes)
         scores = linear_scores(self.scenes, whole[None], np.array([UNSEEN]))
         for (label, state), vectors in zip(scene.classes.items(), scene.split(boxes), strict=True):
             model, sources = self.classes[label], [vectors, *(block.stored for block in state.blocks[1:])]

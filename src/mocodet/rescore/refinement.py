@@ -8,6 +8,7 @@ from mocodet.evolve.examples import Examples, hardest
 from mocodet.evolve.store import FINAL_MAP, Store, slices
 from mocodet.learn.folds import apply_linear, training_rows
 from mocodet.learn.linear import Linear, fit_ridge
+from mocodet.metrics.overlap import extent, mirror_shifts
 from mocodet.rows import Candidates, Truth
 from mocodet.scene import Scene
 from mocodet.settings import RefinementSettings
@@ -27,7 +28,7 @@ def train_refinement(
 ) -> tuple[Linear, ...]:
     rows = hardest(np.flatnonzero(examples.overlap >= settings.min_overlap), scores, MAX_EXAMPLES)
     box, x = candidates.box[rows], store.read(rows, _columns(store))
-    shifts = _as_seen((truth.box[examples.nearest[rows]] - box) / _extent(box), candidates.mirrored[rows])
+    shifts = _as_seen((truth.box[examples.nearest[rows]] - box) / extent(box), candidates.mirrored[rows])
     trainings = [training_rows(examples.fold[rows], held_out) for held_out in range(folds)]
     return tuple(fit_ridge(x[own], shifts[own], settings.l2) for own in trainings)
 
@@ -40,7 +41,7 @@ def refine(
     shifts = np.concatenate(
         [apply_linear(models, store.read(rows, columns), fold[rows]) for rows in slices(store.length)]
     )
-    moved = candidates.box + _as_seen(shifts, candidates.mirrored).clip(-MAX_SHIFT, MAX_SHIFT) * _extent(
+    moved = candidates.box + _as_seen(shifts, candidates.mirrored).clip(-MAX_SHIFT, MAX_SHIFT) * extent(
         candidates.box
     )
     return moved.clip(0, np.tile(sizes[candidates.image, ::-1], 2))
@@ -67,10 +68,6 @@ def _columns(store: Store) -> np.ndarray:
     )
 
 
-def _extent(boxes: np.ndarray) -> np.ndarray:
-    return np.tile(boxes[:, 2:] - boxes[:, :2], 2)
-
-
 def _as_seen(shifts: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
-    """A mirrored component's features come from the mirrored image, where left and right trade places."""
-    return np.where(mirrored[:, None], shifts[:, [2, 1, 0, 3]] * (-1, 1, -1, 1), shifts)
+    """A mirrored component's features come from the mirrored image."""
+    return np.where(mirrored[:, None], mirror_shifts(shifts), shifts)

@@ -7,10 +7,11 @@ from typing import Any
 from mocodet import hdf5
 from mocodet.detector import STAGES, Chain
 from mocodet.dpm.baseline import Baseline
-from mocodet.dpm.release5 import read_release5
+from mocodet.dpm.files import read_model
 from mocodet.evolve.iteration import Evolved, Iteration
 from mocodet.evolve.start import Calibration, Description
 from mocodet.features.fisher import Codebook
+from mocodet.features.working_size import WorkingSize
 from mocodet.learn.linear import Linear
 from mocodet.rescore.appearance import Appearance, ClassAppearance
 from mocodet.rescore.refinement import Refinement
@@ -27,6 +28,7 @@ def assemble(
     labels: list[str],
     models: list[Path],
     scan: ScanSettings,
+    working: WorkingSize,
     calibration: list[Path],
     descriptors: list[str],
     suppression: SuppressionSettings,
@@ -55,4 +57,4 @@ def assemble(
         stages.append(Refinement(by_class(refinement, Folds)))
     stages.append(Suppression(suppression))
     stages += [hdf5.load(path, "model", STAGES[name]) for name, path in kept.items()]
-    Chain(Baseline(tuple(map(read_release5, models, labels))), scan, tuple(stages)).save(out)
+    Chain(Baseline(tuple(map(read_model, models, labels))), scan, tuple(stages), working).save(out)

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
+import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator, model_validator
 
 from mocodet import settings as stage
 from mocodet.errors import InputError
 from mocodet.settings import Settings
+from mocodet.workflow.code import HOME
 
 Split = Literal["train", "val", "trainval", "test"]
 S = TypeVar("S", bound=Settings)
@@ -18,17 +21,24 @@ S = TypeVar("S", bound=Settings)
 class DataSettings(Settings):
     folder: str = "data/VOC2007"
     download: bool = True
-    format: Literal["voc", "coco", "yolo"] | None = None
+    format: Literal["voc", "coco", "yolo", "pennfudan", "caltech"] | None = None
+    negatives: str | None = None
     train: Split = "trainval"
     test: Split = "test"
+    test_fifth: int | None = Field(default=None, ge=0, le=4)
     max_images: PositiveInt | None = None
-    protocol: Literal["voc07", "voc12"] = "voc07"
+    protocol: Literal["voc07", "voc12", "caltech"] = "voc07"
 
 
 class BaselineSettings(Settings):
+    source: str = "release5"
     folder: str = "data/release5"
     all_classes: bool = False
     shard_size: PositiveInt = 250
+
+
+class ReportSettings(Settings):
+    rivals: dict[str, float] = Field(default_factory=dict)  # result folders, and their height scales
 
 
 class Run(Settings):
@@ -37,6 +47,10 @@ class Run(Settings):
     classes: tuple[str, ...] | None = Field(default=None, min_length=1)
     data: DataSettings = DataSettings()
     baseline: BaselineSettings = BaselineSettings()
+    working_size: stage.WorkingSizeSettings = stage.WorkingSizeSettings()
+    training: stage.TrainingSettings = stage.TrainingSettings()
+    dpm: stage.Architecture = stage.Architecture()
+    hog_lbp: stage.Architecture = stage.Architecture(cell=4, lbp=True, views=1, parts=0, cells=60, margin=2)
     scan: stage.ScanSettings = stage.ScanSettings()
     examples: stage.ExampleSettings = stage.ExampleSettings()
     descriptors: tuple[str, ...] = ("geometry", "lbp", "colour")
@@ -52,6 +66,23 @@ class Run(Settings):
     class_context: stage.ClassContextSettings = stage.ClassContextSettings()
     topic_context: stage.TopicContextSettings = stage.TopicContextSettings()
     drop_unhelpful: bool = True
+    report: ReportSettings = ReportSettings()
+
+    @property
+    def architecture(self) -> stage.Architecture | None:
+        """What to train, unless the baseline is given."""
+        return {"train": self.dpm, "hog-lbp": self.hog_lbp}.get(self.baseline.source)
+
+    @property
+    def scanning(self) -> stage.ScanSettings:
+        """VOC's images hold a few objects each; others may be crowded."""
+        at_most = self.scan.at_most or (60 if self.baseline.source == "release5" else 600)
+        return self.scan.model_copy(update={"at_most": at_most})
+
+    @property
+    def hides_memorised(self) -> bool:
+        """A baseline that the run trains is cross-fitted, and has memorised nothing."""
+        return self.examples.hide_memorised and not self.architecture
 
     @field_validator("descriptors")
     @classmethod
@@ -108,6 +139,22 @@ class Config:
     downloads: Downloads
 
 
+def load_config(overrides: Mapping[str, Any], runs: Mapping[str, Any] | None = None) -> Config:
+    """The shipped settings, then the runs that `mocodet train` saved and any `runs`, then `overrides`."""
+    raw = read_yaml(HOME / "config.yaml") | read_yaml(HOME / "tables.yaml")
+    for saved in sorted(Path("results").glob("*/config.yaml")):
+        raw["runs"] |= read_yaml(saved).get("runs") or {}
+    raw["runs"] |= runs or {}
+    return read_config(merge(raw, overrides))
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        return dict(yaml.safe_load(path.read_bytes()) or {})
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: not valid settings: {' '.join(str(error).split())}") from None
+
+
 def read_config(raw: Mapping[str, Any]) -> Config:
     """Validate everything, whichever run is asked for. A fault is an InputError that names its key."""
     shared = {key: value for key, value in raw.items() if key not in _Sections.model_fields}
@@ -139,19 +186,19 @@ def read_config(raw: Mapping[str, Any]) -> Config:
 
 
 def _override(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = _merge(base, changes)
+    merged = merge(base, changes)
     if isinstance(data := changes.get("data"), Mapping) and "folder" in data:
         # A mistyped folder of one's own images must not be filled with VOC.
         merged["data"]["download"] = data.get("download", False)
     return merged
 
 
-def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in changes.items():
         inherited = base.get(key)
         merged[key] = (
-            _merge(inherited if isinstance(inherited, Mapping) else {}, value)
+            merge(inherited if isinstance(inherited, Mapping) else {}, value)
             if isinstance(value, Mapping)
             else value
         )

@@ -1,59 +1,60 @@
 """The files that a run leaves in `results/<run>/`."""
 
-import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from mocodet.data.caltech_results import write_results
 from mocodet.data.detections import write_detections, write_table
 from mocodet.detector import as_frame, probabilities
 from mocodet.files import atomic, write_text
-from mocodet.learn.folds import UNSEEN
-from mocodet.metrics.rows import class_aps, mean_ap
-from mocodet.workflow.config import DataSettings
-from mocodet.workflow.steps import load_step
-from mocodet.workflow.tables import read_images, read_truths
-
-PROTOCOLS = {"voc07": "VOC 2007 11-point AP", "voc12": "VOC 2012 area under the curve"}
+from mocodet.metrics.rows import mean_figure
+from mocodet.report.faults import unlabelled
+from mocodet.workflow.conclusion import Conclusion
+from mocodet.workflow.index import read_summary
+from mocodet.workflow.tables import read_truths
 
 
-def deliver(folder: Path, conclusion: Path, data: DataSettings) -> None:
-    """`conclusion` holds `Plan.delivery`, the decisions taken and the number of iterations kept."""
-    files = json.loads(conclusion.read_bytes())
-    images, last = read_images(files["images"]), load_step(files["last"])
-    truths, tested = read_truths(files["boxes"], last.detections), images.fold == UNSEEN
+def deliver(folder: Path, done: Conclusion) -> None:
+    names, column = done.images.name.tolist(), done.protocol.column
+    rows = [(stage, label, round(x, 4)) for stage, own in done.figures.items() for label, x in own.items()]
+    write_table(pd.DataFrame(rows, columns=["stage", "label", column]), folder / f"{column}.csv")
+    write_detections(found := as_frame(done.final, names), folder / "detections.csv")
+    write_detections(as_frame(done.baseline, names), folder / "baseline.csv")
+    if read_summary(done.plan["inputs"]["dataset"])["format"] == "caltech":
+        write_results(found, done.images.name[done.tested].tolist(), folder / "res")
 
-    aps, deltas = {}, {}
-    for step in map(load_step, files["steps"] + files["rescoring"]):
-        if step.kept:
-            aps[step.name], deltas[step.name] = (
-                class_aps(step.detections, truths, tested, data.protocol),
-                step.delta,
-            )
-    aps["final"] = class_aps(last.detections, truths, tested, data.protocol)
-    rows = [(stage, label, round(ap, 4)) for stage, by_class in aps.items() for label, ap in by_class.items()]
-    write_table(pd.DataFrame(rows, columns=["stage", "label", "ap"]), folder / "ap.csv")
+    roles = {"image": names, "split": np.where(done.tested, "test", "train"), "fold": done.images.fold}
+    write_table(pd.DataFrame(roles).sort_values("image"), folder / "split.csv")
+    labelled = read_truths(done.plan["inputs"]["training_boxes"], done.truths)
+    suspects = {
+        label: unlabelled(own[~done.tested[own.image]], labelled[label])
+        for label, own in probabilities(done.last.detections).items()
+    }
+    suspicious = as_frame(suspects, names).sort_values("score", ascending=False, kind="stable")
+    write_detections(suspicious, folder / "missing_labels.csv")
 
-    found = {label: own[tested[own.image]] for label, own in probabilities(last.detections).items()}
-    write_detections(as_frame(found, images.name.tolist()), folder / "detections.csv")
     with atomic(folder / "detector.h5") as scratch:
-        shutil.copyfile(files["detector"], scratch)
+        shutil.copyfile(done.files["detector"], scratch)
+    write_text(folder / done.protocol.final_file, "\n".join(_summary(done)) + "\n")
 
-    width = max(map(len, [*aps, *truths])) + 2
-    lines = [
-        f"mAP {mean_ap(aps['final']):.2f}",
-        f"protocol: {PROTOCOLS[data.protocol]}, overlap 0.5, difficult boxes ignored",
+
+def _summary(done: Conclusion) -> list[str]:
+    data, figures, tested = done.run.data, done.figures, done.tested
+    width = max(map(len, [*figures, *done.truths])) + 2
+    deltas = {name: f"{step.delta:7.2f}" for name, step in done.steps.items() if step.kept}
+    if done.run.hides_memorised:  # the baseline's own detections hide nothing, so they do not compare
+        deltas["baseline"] = ""
+    return [
+        f"{done.protocol.measure} {mean_figure(figures['final']):.2f}",
+        f"protocol: {done.protocol.title}",
         f"split: {data.test} ({tested.sum()} images), trained on {data.train} ({(~tested).sum()} images)",
-        f"iterations kept: {files['kept']} of {len(files['decisions'])}",
+        "iterations kept: {} of {}".format(*done.iterations),
         "",
-        *(f"{label:{width}}{ap:6.2f}".replace("   nan", "undefined") for label, ap in aps["final"].items()),
+        *(f"{label:{width}}{x:6.2f}".replace("   nan", "undefined") for label, x in figures["final"].items()),
         "",
         f"{'stage':{width}}  test  delta",
-        f"{'baseline':{width}}{mean_ap(aps['baseline']):6.2f}",
-        *(
-            f"{stage:{width}}{mean_ap(aps[stage]):6.2f}{delta:7.2f}"
-            for stage, delta in list(deltas.items())[1:]
-        ),
+        *(f"{stage:{width}}{mean_figure(figures[stage]):6.2f}{delta}" for stage, delta in deltas.items()),
     ]
-    write_text(folder / "final_map.txt", "\n".join(lines) + "\n")

@@ -5,31 +5,42 @@ import logging
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from mocodet.data.dataset import Dataset
 from mocodet.data.read import read_dataset
+from mocodet.data.summary import summarise
 from mocodet.files import write_text
 from mocodet.workflow.cache import digest, table_path
-from mocodet.workflow.code import PACKAGE, code_digest
+from mocodet.workflow.code import code_digest
 
 log = logging.getLogger(__name__)
+
+MAX_NOTES = 10
 
 
 @cache
 def indexed(folder: str, format: str | None) -> tuple[Dataset, str]:
     """The data set, and the file that it is saved in."""
-    reader = code_digest(PACKAGE / "data/read.py")
+    reader = code_digest(Path(__file__))
     saved = Path(table_path(digest([Path(folder).resolve(), format, reader, _file_states(folder)])))
     if not saved.exists():
         dataset = read_dataset(folder, format)
-        for note in dataset.notes:
+        for note in dataset.notes[-MAX_NOTES:]:
             log.warning(note)
+        if len(dataset.notes) > MAX_NOTES:
+            log.warning("%d more notes on the data set: see `mocodet check`", len(dataset.notes) - MAX_NOTES)
         tables = dataset.images.to_dict("list"), dataset.boxes.to_dict("list")
-        write_text(saved, json.dumps([str(dataset.root.resolve()), dataset.format, *tables]))
-    root, found, images, boxes = json.loads(saved.read_bytes())
-    return Dataset(Path(root), found, pd.DataFrame(images), pd.DataFrame(boxes)), str(saved)
+        write_text(saved, json.dumps([str(dataset.root.resolve()), *tables, summarise(dataset)]))
+    root, images, boxes, summary = json.loads(saved.read_bytes())
+    return Dataset(Path(root), summary["format"], pd.DataFrame(images), pd.DataFrame(boxes)), str(saved)
+
+
+def read_summary(saved: str) -> dict[str, Any]:
+    """What `mocodet check` says of the data set."""
+    return json.loads(Path(saved).read_bytes())[-1]
 
 
 def _file_states(folder: str) -> str:

@@ -14,28 +14,33 @@ import numpy as np
 import pandas as pd
 
 from mocodet.data.dataset import Dataset
+from mocodet.data.negatives import with_negatives
 from mocodet.dpm.baseline import scan_memory
-from mocodet.dpm.model import Model
-from mocodet.dpm.release5 import read_release5
 from mocodet.errors import InputError
+from mocodet.features.working_size import WorkingSize
 from mocodet.learn.folds import UNSEEN, assign_folds
-from mocodet.workflow.cache import CACHE, digest, table_path, update
-from mocodet.workflow.config import BaselineSettings, DataSettings, Downloads, Run
+from mocodet.workflow.cache import digest, table_path, update
+from mocodet.workflow.config import DataSettings, Downloads, Run
 from mocodet.workflow.index import indexed
+from mocodet.workflow.sources import Source, find_source, release5_files
 
 log = logging.getLogger(__name__)
 
-Classes = tuple[str, ...] | None
+IMAGE_COLUMNS = ["image", "height", "width", "fold"]
+_prepared: dict[tuple, "Inputs"] = {}
 
 
 @dataclass(frozen=True)
 class Inputs:
     labels: list[str]  # the classes to evolve and report
-    models: dict[str, str]  # a copy of the model of each class to scan
-    components: dict[str, int]
+    scanned: list[str]
+    models: dict[str, str]
+    has_parts: bool
+    working: WorkingSize
     shards: list[str]  # digests of the lists of images, training images first
-    training_shards: list[str]
+    training_shards: dict[str, int]  # and their folds, for a baseline that is trained
     images: str  # a table: name, height, width and fold of every image, in the shards' order
+    training_images: str
     training_boxes: str
     test_boxes: str
     dataset: str
@@ -48,69 +53,80 @@ def needs_images(run: Run) -> bool:
 
 def missing_models(run: Run, downloads: Downloads) -> dict[str, str]:
     """Those of the run's models that can be downloaded, with their checksums."""
-    missing = {
-        file.name for file in _model_files(run.data, run.baseline, run.classes).values() if not file.exists()
-    }
+    files = release5_files(run, partition(run.data)[0]) if run.baseline.source == "release5" else {}
+    missing = {file.name for file in files.values() if not file.exists()}
     return {name: checksum for name, checksum in downloads.release5.files.items() if name in missing}
 
 
-@cache
-def prepare(
-    data: DataSettings, baseline: BaselineSettings, classes: Classes, folds: int, seed: int
-) -> Inputs:
-    files = _model_files(data, baseline, classes)
-    models, labels = (
-        {label: read_release5(file) for label, file in files.items()},
-        sorted(set(classes or files)),
+def prepare(run: Run) -> Inputs:
+    """Once for all runs that agree on these settings, as the variants of a table do."""
+    key = (
+        Path.cwd(),
+        run.data,
+        run.baseline,
+        run.architecture,
+        run.working_size,
+        run.classes,
+        run.folds,
+        run.seed,
     )
-    training, test = (_thinned(side, labels, data.max_images) for side in _partition(data))
-    if not test.boxes["label"].isin(labels).any():
-        raise InputError(
-            f"{data.folder}: the split {data.test!r} has no boxes of {', '.join(labels)} to score"
-        )
-
-    training_shards, test_shards = (
-        _shards(side, list(models.values()), baseline.shard_size) for side in (training, test)
-    )
-    images = pd.concat([*training_shards.values(), *test_shards.values()], ignore_index=True)
-    fold = assign_folds(images["group"][: len(training.images)].to_numpy(), folds, seed)
-    images["fold"] = np.pad(fold, (0, len(test.images)), constant_values=UNSEEN)
-    numbers = pd.Series(images.index, images["image"])
-    return Inputs(
-        labels=labels,
-        models={label: _copy(file) for label, file in files.items()},
-        components={label: len({c.view for c in model.components}) for label, model in models.items()},
-        shards=[*training_shards, *test_shards],
-        training_shards=list(training_shards),
-        images=_save(images[["image", "height", "width", "fold"]]),
-        training_boxes=_save(_numbered(training.boxes, numbers)),
-        test_boxes=_save(_numbered(test.boxes, numbers)),
-        dataset=indexed(data.folder, data.format)[1],
-    )
+    if key not in _prepared:
+        _prepared[key] = _prepare(run)
+    return _prepared[key]
 
 
 @cache
-def _partition(data: DataSettings) -> tuple[Dataset, Dataset]:
-    training, test = indexed(data.folder, data.format)[0].partition(data.train, data.test)
+def partition(data: DataSettings) -> tuple[Dataset, Dataset]:
+    dataset = indexed(data.folder, data.format)[0]
+    if data.test_fifth is not None:
+        dataset = dataset.resplit(data.test_fifth)
+    if data.negatives:
+        dataset = with_negatives(dataset, Path(data.negatives))
+    training, test = dataset.partition(data.train, data.test)
     for note in training.notes:
         log.warning(note)
     return training, test
 
 
-def _model_files(data: DataSettings, baseline: BaselineSettings, classes: Classes) -> dict[str, Path]:
-    known = _partition(data)[0].labels
-    if unknown := ", ".join(sorted(set(classes or ()) - set(known))):
+def _prepare(run: Run) -> Inputs:
+    data = run.data
+    source = find_source(run, partition(data)[0])
+    labels = sorted(set(run.classes or source.scanned))
+    training, test = (_thinned(side, labels, data.max_images) for side in partition(data))
+    if not test.boxes["label"].isin(labels).any():
         raise InputError(
-            f"classes: the training images of {data.folder} hold no {unknown}, but {', '.join(known)}"
+            f"{data.folder}: the split {data.test!r} has no boxes of {', '.join(labels)} to score"
         )
-    scanned = sorted(set(classes)) if classes and not baseline.all_classes else known
-    return {label: Path(baseline.folder, f"{label}_final.mat") for label in scanned}
 
-
-def _copy(model: Path) -> str:
-    """So that a model that is moved or touched is not a new one."""
-    content = model.read_bytes()
-    return update(f"{CACHE}/models/{digest(content.hex())}.mat", content)
+    # Runs on other splits share shards that are cut by split. A trained baseline differs by fold.
+    size, cut = run.baseline.shard_size, "split"
+    if run.architecture:
+        training.images["fold"], cut = (
+            assign_folds(training.images["group"].to_numpy(), run.folds, run.seed),
+            "fold",
+        )
+    training_shards, test_shards = _shards(training, cut, source, size), _shards(test, "split", source, size)
+    images = pd.concat([*training_shards.values(), *test_shards.values()], ignore_index=True)
+    fold = assign_folds(images["group"][: len(training.images)].to_numpy(), run.folds, run.seed)
+    images["fold"] = np.pad(fold, (0, len(test.images)), constant_values=UNSEEN)
+    numbers = pd.Series(images.index, images["image"])
+    return Inputs(
+        labels=labels,
+        scanned=source.scanned,
+        models=source.models,
+        has_parts=all(sampling.parts for sampling in source.samplings),
+        working=source.working,
+        shards=[*training_shards, *test_shards],
+        training_shards={
+            name: int(shard["fold"].iloc[0]) if run.architecture else UNSEEN
+            for name, shard in training_shards.items()
+        },
+        images=_save(images[IMAGE_COLUMNS]),
+        training_images=_save(images[IMAGE_COLUMNS][: len(fold)]),
+        training_boxes=_save(_numbered(training.boxes, numbers)),
+        test_boxes=_save(_numbered(test.boxes, numbers)),
+        dataset=indexed(data.folder, data.format)[1],
+    )
 
 
 def _thinned(side: Dataset, labels: list[str], count: int | None) -> Dataset:
@@ -120,14 +136,20 @@ def _thinned(side: Dataset, labels: list[str], count: int | None) -> Dataset:
     return side.keep(side.images["image"].isin(order["image"][:count]))
 
 
-def _shards(side: Dataset, models: list[Model], size: int) -> dict[str, pd.DataFrame]:
-    """Each split is cut by itself, so that runs on other splits share shards. A moved folder keeps them."""
+def _shards(side: Dataset, cut: str, source: Source, size: int) -> dict[str, pd.DataFrame]:
+    """Each value of the column `cut` has its own shards. A moved folder keeps them."""
     images = side.images.assign(path=[str(side.root / path) for path in side.images["path"]])
-    images["memory"] = [scan_memory(models, row.height, row.width, row.path) for row in images.itertuples()]
+    originals = images[["height", "width"]].to_numpy()
+    images["memory"] = [
+        scan_memory(source.samplings, original, working, path)
+        for original, working, path in zip(
+            originals, source.working.of(originals), images["path"], strict=True
+        )
+    ]
     shards = {}
-    for _, split in images.groupby("split"):
-        for rows in np.array_split(np.arange(len(split)), -(-len(split) // size)):
-            shard = split.iloc[rows]
+    for _, members in images.groupby(cut):
+        for rows in np.array_split(np.arange(len(members)), -(-len(members) // size)):
+            shard = members.iloc[rows]
             name = digest(shard[["image", "digest", "upright"]].to_dict("list"))
             _save(shard[["path", "upright", "memory"]], name)
             shards[name] = shard

@@ -11,6 +11,8 @@ from pydantic import validate_call
 from mocodet.errors import InputError
 from mocodet.workflow.cache import read_spec
 
+FAULT = "error: "  # starts the line that names the cause of a failure
+
 
 def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
     """Call `job(out, **inputs, **arguments)`, with `label` or `shard` if the rule has one.
@@ -34,14 +36,14 @@ def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
         logging.StreamHandler(),
     ]
     logging.basicConfig(
-        format=f"%(asctime)s {name}: %(message)s", datefmt="%X", handlers=handlers, force=True
+        format=f"%(asctime)s {name}: %(message)s", datefmt="%H:%M:%S", handlers=handlers, force=True
     )
     log = logging.getLogger("mocodet")
     log.setLevel(logging.INFO)
     try:
         validate_call(job)(out, **arguments)
     except (InputError, OSError) as error:
-        log.error("%s", error)
+        log.error("%s%s", FAULT, error)
         sys.exit(1)
     except Exception:
         log.exception("failed")

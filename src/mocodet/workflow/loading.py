@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from mocodet.data.images import load_image
+from mocodet.features.working_size import Picture, WorkingSize
 from mocodet.workflow.cache import table_path
 from mocodet.workflow.tables import read_columns
 
@@ -22,9 +21,9 @@ def shard_memory(shard: str) -> int:
     return int(read_columns(table_path(shard))["memory"].max())
 
 
-def load_images(files: Sequence[tuple[str, bool]]) -> Iterator[np.ndarray]:
+def load_pictures(files: Sequence[tuple[str, bool]], working: WorkingSize | None = None) -> Iterator[Picture]:
     """One at a time, logging the progress of whoever works on them."""
     for done, (path, upright) in enumerate(files, 1):
-        yield load_image(path, upright)
+        yield (working or WorkingSize())(load_image(path, upright))
         if done % 50 == 0:
             log.info("%d of %d images", done, len(files))

@@ -1,20 +1,16 @@
-"""The plan of a run: each stage's settings and the files that it needs, from the scan to the detector.
-
-A path may hold `{label}` or `{shard}`, which a job fills from its wildcards.
-"""
+"""The plan of a run: each stage's settings and the files that it needs, from the scan to the detector."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from mocodet.errors import InputError
-from mocodet.workflow.cache import CACHE, add_stage, as_json, slug, update
+from mocodet.evolve.convergence import PLAIN
+from mocodet.features.working_size import WorkingSize
+from mocodet.workflow.cache import CACHE, as_json, update
 from mocodet.workflow.code import PACKAGE, code_digest
 from mocodet.workflow.config import Run
 from mocodet.workflow.inputs import prepare
-
-BY_CLASS, BY_SHARD, WHOLE = "{label}.h5", "{shard}.h5", "all.h5"
-
-Needs = dict[str, str | list[str] | None]
+from mocodet.workflow.stages import BY_CLASS, BY_SHARD, WHOLE, Needs, Stages
 
 
 @dataclass(frozen=True)
@@ -22,39 +18,41 @@ class State:
     """The detector after some iterations."""
 
     scores: str  # by class
-    step: str  # its detections and their out-of-fold mAP
+    step: str  # its detections and their out-of-fold figure
     store: Needs  # the features that it was built on
 
 
-class Plan:
-    """`targets` maps each stage's short name to its files; `stamp` changes whenever the plan does."""
+class Plan(Stages):
+    """`stamp` is a file that changes whenever the plan does."""
 
     def __init__(self, name: str, run: Run) -> None:
-        self.run, self.inputs = run, prepare(run.data, run.baseline, run.classes, run.folds, run.seed)
-        self.targets: dict[str, list[str]] = {}
+        super().__init__(prepare(run))
+        self.run = run
+        self.working = None if self.inputs.working == WorkingSize() else self.inputs.working
         self.decisions: list[str] = []
         self._labelled: Needs = {"images": self.inputs.images, "boxes": self.inputs.training_boxes}
+        self.models = self.inputs.models or self._train()
         self._baseline()
-        self.states = [self._start()]
+        self.plain = self._plain()
+        self.appearance: Needs = {}
+        self.states = [self._appearance() if run.appearance.enabled else self.plain]
+        self._optional = run.appearance.enabled and run.drop_unhelpful
         for number in range(1, run.evolution.max_iterations + 1):
             self._iteration(number)
-        self.endings = [self._ending(kept) for kept in range(len(self.states))]
-        code = code_digest(*PACKAGE.rglob("*.py"))
+        if self._optional and not self.decisions:
+            self._decide()
+        self.endings = {kept: self._ending(kept) for kept in range(PLAIN * self._optional, len(self.states))}
+        code = code_digest(*PACKAGE.glob("*.py"), *PACKAGE.glob("workflow/*.py"))
         record = {"run": run, "inputs": self.inputs, "targets": self.targets, "code": code}
         self.stamp = update(f"{CACHE}/runs/{name}.json", as_json(record).encode())
 
     def delivery(self, done: int, kept: int) -> Needs:
         """What the results are made from, when `done` iterations ran and `kept` of them are kept."""
-        *rescoring, detector = self.endings[kept]
-        steps = [
-            self.step("baseline"),
-            self.step("candidates"),
-            *(state.step for state in self.states[: done + 1]),
-        ]
+        *rescoring, last, detector = self.endings[kept]
+        steps = [self.step("baseline"), *(state.step for state in [self.plain, *self.states[: done + 1]])]
         return {
-            "steps": list(dict.fromkeys(steps)),
-            "rescoring": rescoring,
-            "last": (rescoring or [self.states[kept].step])[-1],
+            "steps": list(dict.fromkeys(steps + rescoring)),
+            "last": last,
             "detector": detector,
             "images": self.inputs.images,
             "boxes": self.inputs.test_boxes,
@@ -66,33 +64,51 @@ class Plan:
             raise InputError(f"config: a table asks for the stage {name!r}, which its run does not have")
         return self.targets[f"evaluation-{name}"][0]
 
+    def _train(self) -> dict[str, str]:
+        run, inputs = self.run, self.inputs
+        data: Needs = {"images": inputs.training_images, "boxes": inputs.training_boxes}
+        shared = {"shards": list(inputs.training_shards), "working": inputs.working, "seed": run.seed}
+        shared["settings"] = run.training
+        stage = self._stage("roots", BY_CLASS, data, architecture=run.architecture, **shared)
+        if run.architecture and (parts := run.architecture.parts):
+            stage = self._stage("parts", BY_CLASS, data | {"previous": stage}, parts=parts, **shared)
+        stage = self._stage("model", BY_CLASS, data | {"previous": stage}, folds=run.folds, **shared)
+        return dict(zip(inputs.labels, self._all(stage), strict=True))
+
     def _baseline(self) -> None:
-        run, models = self.run, self.inputs.models
+        run = self.run
         self.scan = self._stage(
-            "scan", BY_SHARD, {"models": list(models.values())}, settings=run.scan, labels=list(models)
+            "scan",
+            BY_SHARD,
+            {"models": list(self.models.values())},
+            settings=run.scanning,
+            labels=list(self.models),
+            folds=self.inputs.training_shards if run.architecture else None,
+            working=self.working,
         )
         self.candidates = self._stage("candidates", BY_CLASS, {"scan": self._all(self.scan)})
         self._evaluate("baseline", {})
         needs = self._labelled | {"candidates": self.candidates}
-        self.calibration = self._stage("calibration", BY_CLASS, needs, settings=run.examples, folds=run.folds)
+        examples = run.examples.model_copy(update={"hide_memorised": run.hides_memorised})
+        self.calibration = self._stage("calibration", BY_CLASS, needs, settings=examples, folds=run.folds)
 
-    def _start(self) -> State:
-        run = self.run
+    def _plain(self) -> State:
         store: Needs = {"candidates": self.candidates}
-        self.appearance: Needs = {}
-        if run.descriptors:
-            store["descriptors"] = self._all(
-                self._stage("descriptors", BY_SHARD, {"scan": self.scan}, names=run.descriptors)
+        if names := self.run.descriptors:
+            rows = self._stage(
+                "descriptors", BY_SHARD, {"scan": self.scan}, names=names, working=self.working
             )
-        step = self._evaluate_scores("candidates", self.calibration)
-        if not run.appearance.enabled:
-            return State(self.calibration, step, store)
+            store["descriptors"] = self._all(rows)
+        return State(self.calibration, self._evaluate_scores("candidates", self.calibration), store)
 
-        shards = self.inputs.training_shards
+    def _appearance(self) -> State:
+        run, store = self.run, self.plain.store
+        images = {"shards": list(self.inputs.training_shards), "working": self.working}
         codebook = self._stage(
-            "codebook", WHOLE, {}, settings=run.appearance.codebook, seed=run.seed, shards=shards
+            "codebook", WHOLE, {}, settings=run.appearance.codebook, seed=run.seed, **images
         )
-        fisher = self._all(self._stage("fisher", BY_SHARD, {"scan": self.scan, "codebook": codebook}))
+        scanned: Needs = {"scan": self.scan, "codebook": codebook}
+        fisher = self._all(self._stage("fisher", BY_SHARD, scanned, working=self.working))
         scenes = self._stage(
             "scenes", WHOLE, self._labelled | {"fisher": fisher}, l2=run.appearance.scene_l2, folds=run.folds
         )
@@ -105,7 +121,6 @@ class Plan:
         run, start, suffix = self.run, self.states[0], f"-{number}"
         store = start.store | self._context(number)
         needs = store | {"calibration": self.calibration, "start": start.scores}
-        shape = {"folds": run.folds, "components": self.inputs.components}
         needs["selection"] = self._stage(
             "selection",
             BY_CLASS,
@@ -114,7 +129,7 @@ class Plan:
             settings=run.selection,
             seed=run.seed,
             iteration=number,
-            **shape,
+            folds=run.folds,
         )
         components = self._stage(
             "components",
@@ -128,9 +143,19 @@ class Plan:
         needs = self._latest() | {"candidates": self.candidates, "components": components}
         fusion = self._stage("fusion", BY_CLASS, needs, suffix, settings=run.fusion)
         self.states.append(State(fusion, self._evaluate_scores(f"iteration-{number}", fusion), store))
+        self._decide()
 
-        needs = {"steps": [state.step for state in self.states], "earlier": self.decisions[-1:]}
-        self.decisions.append(self._stage("decision", "decision.json", needs, suffix, settings=run.evolution))
+    def _decide(self) -> None:
+        needs: Needs = {
+            "steps": [state.step for state in self.states],
+            "plain": self.plain.step if self._optional else None,
+            "earlier": self.decisions[-1:],
+        }
+        suffix, rule = (
+            f"-{len(self.states) - 1}",
+            {"settings": self.run.evolution, "protocol": self.run.data.protocol},
+        )
+        self.decisions.append(self._stage("decision", "decision.json", needs, suffix, **rule))
 
     def _context(self, number: int) -> Needs:
         """The MOCO features of the latest detector's maps."""
@@ -143,7 +168,7 @@ class Plan:
             blocks["final_map"] = self._stage(
                 "store", BY_CLASS, needs, suffix, settings=run.moco, seed=run.seed
             )
-        if "parts" in run.maps.use:
+        if "parts" in run.maps.use and self.inputs.has_parts:
             needs = scan | {
                 "previous": self.states[-1].scores if run.maps.evolve_parts and number > 1 else None
             }
@@ -163,7 +188,8 @@ class Plan:
 
     def _ending(self, kept: int) -> list[str]:
         """The steps that follow iteration `kept`, then the detector."""
-        run, state, suffix = self.run, self.states[kept], f"-{kept}"
+        run = self.run
+        state, suffix = (self.plain, "-plain") if kept == PLAIN else (self.states[kept], f"-{kept}")
         steps, refinement = [state.step], None
         if run.refinement.enabled:
             needs = state.store | self._labelled | {"calibration": self.calibration, "previous": state.scores}
@@ -172,25 +198,27 @@ class Plan:
             )
             rival = state.step if run.drop_unhelpful else None
             steps.append(self._evaluate_scores("refinement", refinement, suffix, rival))
-        shared = {
-            "seed": run.seed,
-            "folds": run.folds,
-            "optional": run.drop_unhelpful,
-            "protocol": run.data.protocol,
-        }
-        for stage, settings in (("class-context", run.class_context), ("topic-context", run.topic_context)):
-            if settings.enabled:
-                needs = self._labelled | {"previous": steps[-1]}
-                steps.append(self._stage(stage, WHOLE, needs, suffix, settings=settings, **shared))
 
-        needs = self.appearance | {
-            "models": [self.inputs.models[label] for label in self.inputs.labels],
+        def rescore(stage: str, **arguments: Any) -> None:
+            needs = self._labelled | {"previous": steps[-1]}
+            steps.append(self._stage(stage, WHOLE, needs, suffix, folds=run.folds, **arguments))
+
+        trial = {"optional": run.drop_unhelpful, "protocol": run.data.protocol}
+        if run.class_context.enabled:
+            rescore("class-context", settings=run.class_context, **trial)
+        if run.topic_context.enabled:
+            rescore("topic-context", settings=run.topic_context, seed=run.seed, **trial)
+        rescore("probability")
+
+        needs = ({} if kept == PLAIN else self.appearance) | {
+            "models": [self.models[label] for label in self.inputs.labels],
             "calibration": self._all(self.calibration),
             "iterations": [file for state in self.states[1 : kept + 1] for file in self._all(state.scores)],
             "refinement": refinement and self._all(refinement),
             "steps": steps[1:],
         }
-        fixed = {"scan": run.scan, "descriptors": run.descriptors, "suppression": run.suppression}
+        fixed = {"scan": run.scanning, "descriptors": run.descriptors, "suppression": run.suppression}
+        fixed["working"] = self.inputs.working
         return [*steps[1:], self._stage("detector", WHOLE, needs, suffix, labels=self.inputs.labels, **fixed)]
 
     def _evaluate_scores(self, name: str, scores: str, suffix: str = "", rival: str | None = None) -> str:
@@ -205,18 +233,3 @@ class Plan:
         needs = needs | self._labelled | {"candidates": self._all(self.candidates)}
         arguments |= {"name": name, "labels": self.inputs.labels, "protocol": self.run.data.protocol}
         return self._stage("evaluation", WHOLE, needs, f"-{name}{suffix}", **arguments)
-
-    def _stage(self, stage: str, file: str, needs: Needs, suffix: str = "", /, **arguments: Any) -> str:
-        """Register a stage's folder, and return the path of its output."""
-        spec = {"arguments": arguments, "needs": {key: need for key, need in needs.items() if need}}
-        if file == BY_CLASS:
-            spec["labels"] = {slug(label): label for label in self.inputs.models}
-        path = f"{add_stage(stage, spec)}/{file}"
-        self.targets[stage + suffix] = self._all(path)
-        return path
-
-    def _all(self, path: str) -> list[str]:
-        """A stage's file for every class or shard."""
-        if path.endswith(BY_SHARD):
-            return [path.format(shard=shard) for shard in self.inputs.shards]
-        return list(dict.fromkeys(path.format(label=slug(label)) for label in self.inputs.labels))

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from mocodet import hdf5
+from mocodet.features.working_size import Picture
 from mocodet.moco.maps import Grid
 from mocodet.rows import Candidates, Detections
 
@@ -62,7 +63,7 @@ def scanned_shards(paths: Sequence[Path], label: str) -> Iterator[ScannedShard]:
 
 def describe_shard(
     scan: Path,
-    images: Iterable[np.ndarray],
+    pictures: Iterable[Picture],
     describe: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
     out: h5py.File,
 ) -> None:
@@ -72,13 +73,13 @@ def describe_shard(
         classes = [hdf5.read(file[str(k)], "candidates", Candidates) for k in range(len(labels))]
     hdf5.write(out, "labels", labels)
     stored: list[h5py.Dataset] = []
-    for number, image in enumerate(images):
+    for number, picture in enumerate(pictures):
         rows = [slice(*np.searchsorted(candidates.image, [number, number + 1])) for candidates in classes]
         boxes = np.concatenate([candidates.box[own] for candidates, own in zip(classes, rows, strict=True)])
         mirrored = np.concatenate(
             [candidates.mirrored[own] for candidates, own in zip(classes, rows, strict=True)]
         )
-        values = describe(image, boxes, mirrored)
+        values = describe(picture.pixels, picture.placed(boxes), mirrored)
         stored = stored or [
             out.create_dataset(f"{k}/rows", (len(candidates), values.shape[1]), values.dtype)
             for k, candidates in enumerate(classes)

@@ -1,4 +1,4 @@
-"""A step is the detector at some stage: its detections in every image, and their out-of-fold mAP."""
+"""A step is the detector at some stage: its detections in every image, and their out-of-fold figure."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mocodet import hdf5
 from mocodet.learn.folds import UNSEEN
-from mocodet.metrics.rows import class_aps, mean_ap
+from mocodet.metrics.protocols import PROTOCOLS
+from mocodet.metrics.rows import class_figures, mean_figure
 from mocodet.rows import Detections
 from mocodet.workflow.tables import read_images, read_truths
 
@@ -29,15 +30,12 @@ def measure(
     name: str, detections: dict[str, Detections], images: Path, boxes: Path, protocol: str, rival: Step | None
 ) -> Step:
     """Score the training images. A step that does not beat its `rival` is dropped."""
-    aps = class_aps(detections, read_truths(boxes, detections), read_images(images).fold != UNSEEN, protocol)
-    step = Step(name, detections, mean_ap(aps))
-    log.info(
-        "%s: mAP %.2f on the training images (%s)",
-        name,
-        step.delta,
-        ", ".join(f"{k} {ap:.1f}" for k, ap in aps.items()),
-    )
-    if rival and not step.delta > rival.delta:
+    training, metric = read_images(images).fold != UNSEEN, PROTOCOLS[protocol]
+    figures = class_figures(detections, read_truths(boxes, detections), training, protocol)
+    step = Step(name, detections, mean_figure(figures))
+    listing = ", ".join(f"{label} {figure:.1f}" for label, figure in figures.items())
+    log.info("%s: %s %.2f on the training images (%s)", name, metric.measure, step.delta, listing)
+    if rival and not metric.sign * (step.delta - rival.delta) > 0:
         log.info("%s does not beat %.2f, and is dropped", name, rival.delta)
         return replace(rival, name=name, kept=False)
     return step

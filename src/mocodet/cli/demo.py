@@ -1,0 +1,32 @@
+"""`mocodet demo`: draw a small data set, and train on it."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from mocodet.cli.options import add_command, add_cores, cores_of, count
+from mocodet.cli.train import train
+
+SETTINGS = {  # the drawings are simple
+    "baseline": {"source": "train"},
+    "training": {"root_rounds": 1, "part_rounds": 2, "round_megapixels": 2},
+    "appearance": {"codebook": {"gradient_words": 8, "colour_words": 8, "images": 20}},
+    "evolution": {"max_iterations": 2},
+    "topic_context": {"topics": 3},
+}
+
+
+def add_parser(subparsers: Any) -> None:
+    summary = "draw a small data set in which context matters, and train on it, into results/demo"
+    parser = add_command(subparsers, "demo", summary, "mocodet demo", run)
+    parser.add_argument("--images", type=count, default=200, metavar="N", help="default: 200")
+    add_cores(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from mocodet.data.demo import ANNOTATIONS, write_demo
+
+    folder = Path("results/demo", f"images-{args.images}")
+    if not (folder / ANNOTATIONS).exists():
+        write_demo(folder, args.images)
+    train("demo", SETTINGS | {"data": {"folder": str(folder)}}, cores_of(args))

@@ -1,0 +1,74 @@
+"""What the commands share: their help, some options, and tables as text."""
+
+import argparse
+import math
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+from mocodet.data import FORMATS
+
+
+def add_command(
+    subparsers: Any, name: str, summary: str, examples: str, run: Callable
+) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(
+        name, help=summary, **described(f"{summary[0].upper()}{summary[1:]}.", examples)
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def described(description: str, examples: str) -> dict[str, Any]:
+    epilog = "examples:\n" + indent(examples.strip(), "  ")
+    return {
+        "description": description,
+        "epilog": epilog,
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+    }
+
+
+def add_dataset(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, metavar="DATASET", help="a folder of labelled images")
+    parser.add_argument(
+        "--format", type=str.lower, choices=FORMATS, help="default: recognised from the folder"
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_cores(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cores", type=count, metavar="N", help="default: all")
+
+
+def cores_of(args: argparse.Namespace) -> int:
+    import joblib
+
+    return min(vars(args).get("cores") or joblib.cpu_count(), joblib.cpu_count())
+
+
+def count(text: str) -> int:
+    return int(positive(str(int(text))))
+
+
+def positive(text: str) -> float:
+    if (value := number(text)) <= 0:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return value
+
+
+def number(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError(text)
+    return value
+
+
+def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    """Lines in which the first column is aligned left and the others right."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    for name, *values in cells:
+        yield "  ".join([name.ljust(first), *map(str.rjust, values, widths)])

@@ -1,0 +1,1 @@
+"""Training the baseline from boxes: a latent SVM, started from whitened templates."""
