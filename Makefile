@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install test test-slow lint format voc07 benchmark
+.PHONY: install demo test test-slow lint format voc07 benchmark
 
 install: $(INSTALLED)
 
@@ -12,10 +12,14 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
+demo: install
+	$(BIN)/mocodet demo
+
 test: install
 	$(BIN)/pytest
 
 test-slow: install
+	$(BIN)/pip install --quiet --editable '.[dev,slow]'
 	$(BIN)/pytest -m slow
 
 lint: install

@@ -1,10 +1,22 @@
-# For `--software-deployment-method conda`. The package is installed from this checkout, whose
-# pyproject.toml lists the dependencies; Snakemake creates environments in .snakemake/conda/.
+# What jobs import, for `--software-deployment-method conda`. mocodet itself is the copy that Snakemake runs
+# with: mocodet.post-deploy.sh puts it on the path.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python >=3.11
-  - pip
-  - pip:
-      - --editable ../..
+  - h5py >=3.11
+  - jinja2 >=3.1
+  - lightgbm >=4.5
+  - matplotlib-base >=3.9
+  - numba >=0.61
+  - numpy >=2.0
+  - pandas >=2.2
+  - pillow >=11
+  - pooch >=1.8
+  - pydantic >=2.9
+  - pyyaml >=6
+  - requests >=2.32
+  - scikit-learn >=1.6
+  - scipy >=1.14
+  - threadpoolctl >=3.5

@@ -31,8 +31,11 @@ rule scan:
         "results/cache/scan/{key}/{shard}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(scan_mb, minutes=30),
+        cpus=1,
+        mem_mb=growing(scan_mb),
+        runtime=growing(30),
     params:
         code=code("scan"),
     script:
@@ -51,8 +54,11 @@ rule gather_candidates:
         "results/cache/candidates/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=5),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(5),
     params:
         code=code("gather_candidates"),
     script:
@@ -71,8 +77,11 @@ rule calibrate:
         "results/cache/calibration/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=5),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(5),
     params:
         code=code("calibrate"),
     script:

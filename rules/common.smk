@@ -4,6 +4,7 @@
 # folder, `results/cache/<stage>/<key>/settings.json`. `needs` hands it to the rule.
 
 import json
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -15,13 +16,14 @@ from snakemake.exceptions import WorkflowError
 from mocodet.errors import InputError
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.workflow.cache import CACHE, read_spec
-from mocodet.workflow.code import HOME, code_digest
+from mocodet.workflow.code import HOME, PACKAGE, code_digest
 from mocodet.workflow.config import load_config
 from mocodet.workflow.inputs import missing_models, needs_images
 from mocodet.workflow.loading import shard_memory
 from mocodet.workflow.plan import Plan
 
 ENVIRONMENT = str(HOME / "envs/mocodet.yaml")
+os.environ["MOCODET_PATH"] = str(PACKAGE.parent)  # for that environment
 JOB_MB = 4000
 TRAINING_MB = 2500  # beside the scan of an image
 
@@ -71,17 +73,17 @@ def code(script):
     return code_digest(HOME / "workflow_scripts" / f"{script}.py")
 
 
-def asks(megabytes, minutes):
-    """A job's resources, a few times what VOC 2007 takes. Each retry doubles the memory and the time."""
-
-    def memory(wildcards, attempt):
-        return (megabytes(wildcards) if callable(megabytes) else megabytes) * 2 ** (attempt - 1)
-
-    return {"cpus": 1, "mem_mb": memory, "runtime": lambda wildcards, attempt: minutes * 2 ** (attempt - 1)}
+def growing(amount):
+    """Megabytes or minutes, well above what VOC 2007 takes. Each retry doubles them."""
+    return lambda wildcards, attempt: (amount(wildcards) if callable(amount) else amount) * 2 ** (attempt - 1)
 
 
 def scan_mb(wildcards):
     return shard_memory(wildcards.shard) // 10**6
+
+
+def report_mb(wildcards):
+    return 1500 + max(map(shard_memory, plan_of(wildcards.run).inputs.shards)) // 10**6
 
 
 def training_mb(stage):
@@ -97,15 +99,15 @@ def runs_measuring(measure):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def reported(file):
+    return report(file, category="Runs", subcategory="{run}")
+
+
 def delivered(final, table):
     """What a run leaves. Its first two files are named after its metric."""
-    results = {"category": "Runs", "subcategory": "{run}"}
-    return [
-        report(f"results/{{run}}/{final}", **results),
-        report(f"results/{{run}}/{table}", **results),
-        *(f"results/{{run}}/{name}.csv" for name in ("detections", "baseline", "split", "missing_labels")),
-        "results/{run}/detector.h5",
-    ]
+    figures = [reported(f"results/{{run}}/{name}") for name in (final, table)]
+    others = ["detections.csv", "baseline.csv", "split.csv", "missing_labels.csv", "detector.h5"]
+    return figures + [f"results/{{run}}/{name}" for name in others]
 
 
 @cache
@@ -131,7 +133,7 @@ def conclusion(wildcards):
         kept = decision["kept"]
         if not decision["go_on"]:
             break
-    return plan.delivery(done, kept) | {"decisions": plan.decisions[:done], "kept": kept}
+    return plan.delivery(done, kept) | {"kept": kept}
 
 
 def concluded_files(wildcards):

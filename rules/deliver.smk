@@ -13,8 +13,11 @@ rule assemble_detector:
         "results/cache/detector/{key}/all.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=5),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(5),
     params:
         code=code("assemble_detector"),
     script:
@@ -42,11 +45,32 @@ rule conclude:
         "../workflow_scripts/list_files.py"
 
 
+rule write_report:
+    """Show what happened, in one HTML file."""
+    input:
+        conclusion=rules.conclude.output[0],
+        plan=stamp,
+    output:
+        reported("results/{run}/report.html"),
+    log:
+        "results/cache/conclusions/{run}.report.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        cpus=1,
+        mem_mb=growing(report_mb),
+        runtime=growing(10),
+    script:
+        "../workflow_scripts/write_report.py"
+
+
 rule deliver:
     """Score the test images, and write the run's results."""
     input:
         conclusion=rules.conclude.output[0],
         plan=stamp,
+        page=rules.write_report.output[0],
     output:
         delivered("final_map.txt", "ap.csv"),
     log:

@@ -13,8 +13,11 @@ rule response_maps:
         "results/cache/maps/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=10),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
         code=code("response_maps"),
     script:
@@ -33,8 +36,11 @@ rule store_context:
         "results/cache/store/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=5),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(5),
     params:
         code=code("store_context"),
     script:
@@ -53,8 +59,11 @@ rule store_part_context:
         "results/cache/part-store/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1500, minutes=15),
+        cpus=1,
+        mem_mb=growing(1500),
+        runtime=growing(15),
     params:
         code=code("store_part_context"),
     script:
@@ -73,8 +82,11 @@ rule select_features:
         "results/cache/selection/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=10),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         code=code("select_features"),
     script:
@@ -93,8 +105,11 @@ rule train_components:
         "results/cache/components/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=15),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(15),
     params:
         code=code("train_components"),
     script:
@@ -113,8 +128,11 @@ rule fuse_components:
         "results/cache/fusion/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=5),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(5),
     params:
         code=code("fuse_components"),
     script:
@@ -133,8 +151,11 @@ rule evaluate:
         "results/cache/evaluation/{key}/all.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=5),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(5),
     params:
         code=code("evaluate"),
     script:

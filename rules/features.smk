@@ -13,8 +13,11 @@ rule describe_regions:
         "results/cache/descriptors/{key}/{shard}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=5),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(5),
     params:
         code=code("describe_regions"),
     script:
@@ -33,8 +36,11 @@ rule fit_codebook:
         "results/cache/codebook/{key}/all.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=5),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(5),
     params:
         code=code("fit_codebook"),
     script:
@@ -53,8 +59,11 @@ rule encode_fisher:
         "results/cache/fisher/{key}/{shard}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=10),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
         code=code("encode_fisher"),
     script:
@@ -73,8 +82,11 @@ rule classify_scenes:
         "results/cache/scenes/{key}/all.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(JOB_MB, minutes=5),
+        cpus=1,
+        mem_mb=growing(JOB_MB),
+        runtime=growing(5),
     params:
         code=code("classify_scenes"),
     script:
@@ -93,8 +105,11 @@ rule classify_boxes:
         "results/cache/appearance/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=10),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         code=code("classify_boxes"),
     script:

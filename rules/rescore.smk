@@ -13,8 +13,11 @@ rule refine_boxes:
         "results/cache/refinement/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2500, minutes=5),
+        cpus=1,
+        mem_mb=growing(2500),
+        runtime=growing(5),
     params:
         code=code("refine_boxes"),
     script:
@@ -33,8 +36,11 @@ rule class_context:
         "results/cache/class-context/{key}/all.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=5),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(5),
     params:
         code=code("class_context"),
     script:
@@ -53,8 +59,11 @@ rule topic_context:
         "results/cache/topic-context/{key}/all.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=5),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(5),
     params:
         code=code("topic_context"),
     script:
@@ -73,8 +82,11 @@ rule fit_probabilities:
         "results/cache/probability/{key}/all.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(1000, minutes=5),
+        cpus=1,
+        mem_mb=growing(1000),
+        runtime=growing(5),
     params:
         code=code("fit_probabilities"),
     script:

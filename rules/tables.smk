@@ -12,14 +12,17 @@ rule tabulate_variants:
         sources=table_sources,
         plans=table_stamps,
     output:
-        "results/tables/{table}.csv",
-        "results/tables/{table}.png",
+        report("results/tables/{table}.csv", category="Tables", subcategory="{table}"),
+        report("results/tables/{table}.png", category="Tables", subcategory="{table}"),
     log:
         "results/cache/conclusions/{table}.table.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(2000, minutes=15),
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(15),
     params:
         arguments=table_arguments,
         code=code("tabulate_variants"),

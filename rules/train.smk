@@ -13,8 +13,11 @@ rule train_roots:
         "results/cache/roots/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(training_mb("roots"), minutes=15),
+        cpus=1,
+        mem_mb=growing(training_mb("roots")),
+        runtime=growing(15),
     params:
         code=code("train_roots"),
     script:
@@ -33,8 +36,11 @@ rule train_parts:
         "results/cache/parts/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(training_mb("parts"), minutes=20),
+        cpus=1,
+        mem_mb=growing(training_mb("parts")),
+        runtime=growing(20),
     params:
         code=code("train_parts"),
     script:
@@ -53,8 +59,11 @@ rule finish_baseline:
         "results/cache/model/{key}/{label}.tsv"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **asks(training_mb("model"), minutes=30),
+        cpus=1,
+        mem_mb=growing(training_mb("model")),
+        runtime=growing(30),
     params:
         code=code("finish_baseline"),
     script:

@@ -15,12 +15,12 @@ SHAPES = {"disc": "ellipse", "Box é": "rectangle"}
 SIZE = (128, 96)
 
 
-def random_model(rng, sizes, parts=2, mirrored=True):
+def random_model(rng, sizes, parts=2, mirrored=True, depth=32):
     components = []
     for view, size in enumerate(sizes):
         component = Component(
-            root=rng.normal(0, 0.05, (*size, 32)).astype(np.float32),
-            parts=rng.normal(0, 0.05, (parts, 6, 6, 32)).astype(np.float32),
+            root=rng.normal(0, 0.05, (*size, depth)).astype(np.float32),
+            parts=rng.normal(0, 0.05, (parts, 6, 6, depth)).astype(np.float32),
             anchors=rng.integers(0, 2 * np.array(size) - 5, (parts, 2)),
             deformation=rng.uniform((0.001, -0.05), (0.05, 0.05), (parts, 2, 2)),
             bias=rng.normal(size=2),

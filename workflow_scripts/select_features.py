@@ -22,13 +22,10 @@ def job(
 ):
     candidates, store = open_store(label, **blocks)
     examples, logits = hdf5.load(calibration, "examples", Examples), hdf5.load(start, "score")
-    shape, rng = (
-        (folds, int(candidates.component.max(initial=0)) + 1),
-        generator(seed, "selection", label, iteration),
-    )
-    hdf5.save(
-        out, selections=select_features(store, examples, candidates.component, logits, settings, shape, rng)
-    )
+    shape = folds, int(candidates.component.max(initial=0)) + 1
+    rng = generator(seed, "selection", label, iteration)
+    selections = select_features(store, examples, candidates.component, logits, settings, shape, rng)
+    hdf5.save(out, selections=selections, origins=store.origins([own.pooled for own in selections]))
 
 
 run(job, snakemake)

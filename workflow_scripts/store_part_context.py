@@ -9,6 +9,7 @@ from mocodet.moco.maps import part_neighbourhoods
 from mocodet.settings import Lattice, MocoSettings
 from mocodet.workflow.job import run
 from mocodet.workflow.shards import scanned_shards
+from mocodet.workflow.stores import write_codes
 
 
 def job(
@@ -22,13 +23,13 @@ def job(
 ):
     moco = Moco.draw(settings, lattice, generator(seed, "part pairs", label))
     changes = hdf5.load(previous, "part_changes") if previous else np.empty((0, 0))
-    with hdf5.create(out) as file:
-        hdf5.write(file, "moco", moco)
-        for shard in scanned_shards(scan, label):
-            images = zip(shard.grids, shard.parts(), shard.candidates, shard.rows, strict=True)
-            values = [part_neighbourhoods(*image, changes[rows], lattice) for *image, rows in images]
-            mirrored = np.concatenate([own.mirrored for own in shard.candidates])
-            hdf5.append(file, "codes", moco.encode(np.concatenate(values), mirrored))
+
+    def encode(shard):
+        images = zip(shard.grids, shard.parts(), shard.candidates, shard.rows, strict=True)
+        values = [part_neighbourhoods(*image, changes[rows], lattice) for *image, rows in images]
+        return moco.encode(np.concatenate(values), np.concatenate([own.mirrored for own in shard.candidates]))
+
+    write_codes(out, moco, map(encode, scanned_shards(scan, label)))
 
 
 run(job, snakemake)

@@ -4,8 +4,10 @@ executor: slurm
 jobs: 64
 local-cores: 2
 latency-wait: 60
-default-resources:
-  runtime: 60
-  mem_mb: 2000
-  # slurm_partition: ...
-  # slurm_account: ...
+retries: 2  # each with twice the memory and time
+# default-resources:
+#   slurm_partition: ...
+#   slurm_account: ...
+# On a cluster without accounting:
+# slurm-no-account: true
+# slurm-status-command: squeue

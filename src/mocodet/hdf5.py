@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import MISSING, fields, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
+from zlib import crc32
 
 import h5py
 import numpy as np
@@ -24,6 +25,17 @@ def create(path: StrPath) -> Iterator[h5py.File]:
 
 def open_file(path: StrPath) -> h5py.File:
     return h5py.File(path, "r", locking=False)  # files never change, and cluster file systems may not lock
+
+
+@contextmanager
+def diagnosing(path: StrPath, kind: str) -> Iterator[None]:
+    """Whatever goes wrong in reading a file becomes an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{path}: a damaged {kind} file ({error})") from error
 
 
 def check_version(file: h5py.File, newest: int) -> int:
@@ -75,6 +87,16 @@ def read(group: h5py.Group, name: str, kind: Any) -> Any:
         stored = [f.name for f in fields(kind) if f.default is MISSING or f.name in (*member, *member.attrs)]
         value = kind(**{field: read(member, field, hints[field]) for field in stored})
     return value
+
+
+def checksum(value: Any, running: int = 0) -> int:
+    """The CRC-32 of the arrays in a value, in the order in which `write` meets them."""
+    if isinstance(value, np.ndarray):
+        return crc32(value.tobytes(), running)
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
+    for member in [getattr(value, field.name) for field in fields(value)] if is_dataclass(value) else members:
+        running = checksum(member, running)
+    return running
 
 
 def save(path: StrPath, **values: Any) -> None:

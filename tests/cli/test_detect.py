@@ -1,15 +1,26 @@
+import json
 import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from data.exports import LABELS, write_coco, write_voc, write_yolo
+from data.videos import write_seq
 from PIL import Image
-from synthetic import SHAPES, write_shape_models, write_shapes
+from synthetic import SHAPES, random_model, write_shape_models, write_shapes
 
 import mocodet
 from mocodet import hdf5
-from mocodet.cli import main
-from mocodet.detector import FORMAT
+from mocodet.chain import FORMAT, Chain
+from mocodet.cli import COMMANDS, main
+from mocodet.data.align import aligned_detections
+from mocodet.data.read import read_dataset
+from mocodet.dpm.baseline import Baseline
 
 
 @pytest.fixture
@@ -66,6 +77,7 @@ def test_colliding_stems_become_paths(folder):
         (["Annotations"], MODELS, "holds no images"),
         (["huge.png"], MODELS, "huge.png: more than 16 megapixels"),
         (["JPEGImages", "--out", "JPEGImages/000.jpg"], MODELS, "must end in .csv"),
+        (["JPEGImages", "--classes", "cat"], MODELS, "no model detects 'cat'"),
         (["JPEGImages"], ["gone.h5"], "gone.h5: no such"),
         (["JPEGImages"], ["other.h5"], "not a mocodet detector"),
         (["JPEGImages"], ["newer.h5"], "version 99 needs a newer"),
@@ -81,3 +93,72 @@ def test_a_mistake_is_one_line(folder, capsys, arguments, models, message):
     assert detect(*arguments, models=models) == 2
     assert message in capsys.readouterr().err
     assert not (folder / "found.csv").exists()
+
+
+def test_an_unreadable_image_is_named_and_the_others_are_finished(folder, capsys):
+    (folder / "JPEGImages/003.jpg").write_bytes((folder / "JPEGImages/003.jpg").read_bytes()[:900])
+    assert detect("JPEGImages") == 2
+    assert "003.jpg: cannot read" in capsys.readouterr().err
+    assert found()["image"].nunique() == 11
+
+
+def test_classes_drawings_and_printed_output(folder, capsys):
+    shutil.copy("JPEGImages/001.jpg", "000.jpg")
+    images = ["000.jpg", f"../{folder.name}/JPEGImages/000.jpg"]
+    assert detect(*images, "--classes", "disc", "--draw", "drawn", "--threshold=-1") == 0
+    assert set(found()["label"]) == {"disc"}
+    assert len(list(folder.glob("drawn/*.boxes.jpg"))) == 2
+    drawn, plain = (np.asarray(Image.open(path), int) for path in ("drawn/000.jpg.boxes.jpg", "000.jpg"))
+    assert np.abs(drawn - plain).max() > 100
+    assert main(["detect", "--model", MODELS[0], "--threshold=-1", *images]) == 0
+    assert capsys.readouterr().out == (folder / "found.csv").read_text()
+
+
+def test_a_video_s_frames_are_images(folder):
+    write_seq(folder / "set06/V001.seq", [np.asarray(Image.open(f"JPEGImages/00{k}.jpg")) for k in range(2)])
+    assert detect("set06/V001.seq") == 0
+    assert set(found()["image"]) == {"set06_V001_I00000", "set06_V001_I00001"}
+
+
+@pytest.mark.parametrize("export", [write_voc, write_coco, write_yolo])
+def test_every_output_format_reads_back_as_the_same_detections(folder, export):
+    dataset = read_dataset(export(folder / "set"))
+    models = [random_model(np.random.default_rng(0), [(4, 4)])] * 2
+    Chain(Baseline(tuple(replace(own, label=label) for own, label in zip(models, LABELS, strict=True)))).save(
+        "m.h5"
+    )
+    tables = []
+    for out in ("a.csv", "a.json", "devkit"):
+        assert main(["detect", "--model=m.h5", "--dataset=set", "--threshold=-9", f"--out={out}"]) == 0
+        table = aligned_detections(folder / out, dataset, "test")
+        tables.append(table.sort_values(["label", "score"], ignore_index=True))
+    assert set(tables[0]["label"]) == set(LABELS)
+    for table in tables[1:]:
+        pd.testing.assert_frame_equal(table, tables[0])
+    if export is write_coco:
+        assert {(row["image_id"], row["category_id"]) for row in json.loads(Path("a.json").read_text())} == {
+            (0, 1),
+            (0, 2),
+        }
+
+
+def test_a_changed_weight_is_noticed(folder):
+    Chain(Baseline((random_model(np.random.default_rng(0), [(4, 4)]),))).save("m.h5")
+    with h5py.File("m.h5", "r+") as file:
+        file["baseline/models/0/components/1/root"][0, 0, 0] = 1
+    with pytest.raises(mocodet.InputError, match=r"m.h5: a damaged .* checksum"):
+        mocodet.load("m.h5")
+
+
+def test_info(folder, capsys):
+    assert main(["info", MODELS[0], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["classes"]["disc"]["smallest windows"] == ["48x48"]
+    assert main(["info", str(Path(__file__).parents[1] / "formats/version-1.h5")]) == 0
+    assert "baseline -> calibration -> description" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_examples_and_imports_nothing_heavy(command):
+    script = "import sys; sys.modules.update(numpy=None, pydantic=None); from mocodet.cli import main; main()"
+    shown = subprocess.check_output([sys.executable, "-c", script, *command.split(), "--help"], text=True)
+    assert f"examples:\n  mocodet {command}" in shown

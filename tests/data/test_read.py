@@ -18,6 +18,8 @@ from data.exports import (
 )
 
 from mocodet.data import folder
+from mocodet.data.demo import write_demo
+from mocodet.data.negatives import with_negatives
 from mocodet.data.read import read_dataset
 from mocodet.errors import InputError
 
@@ -160,3 +162,26 @@ def test_real_exports_give_their_true_boxes(shared_data, name):
     found = boxes_of(read_dataset(shared_data / "real-sets" / name))
     assert [row[:2] for row in found] == [row[:2] for row in expected]
     np.testing.assert_allclose([row[2:] for row in found], [row[2:] for row in expected], atol=0.011)
+
+
+def test_the_five_fifths_test_each_image_once(tmp_path):
+    write_demo(tmp_path, 23)
+    dataset = read_dataset(tmp_path)
+    fifths = [list(dataset.resplit(k).subset("test").images["image"]) for k in range(5)]
+    assert sorted(name for fifth in fifths for name in fifth) == list(dataset.images["image"])
+    assert fifths[0] == list(dataset.subset("test").images["image"])
+    assert set(map(len, fifths)) == {4, 5}
+
+
+def test_negatives_join_the_training_images_unless_they_repeat_one(tmp_path):
+    dataset = read_dataset(write_voc(tmp_path / "set"))
+    photo(tmp_path / "empty/000001.jpg", orientation=6)
+    (tmp_path / "empty/copy.jpg").write_bytes((tmp_path / "set/JPEGImages/000004.jpg").read_bytes())
+    training, test = with_negatives(dataset, tmp_path / "empty").partition()
+    assert (len(training.images), len(test.images)) == (4, 1)
+    assert training.images.iloc[0][["image", "width", "height"]].tolist() == [
+        "(negatives)/000001.jpg",
+        60,
+        80,
+    ]
+    assert "copy.jpg: not taken" in training.notes[-1]

@@ -8,6 +8,7 @@ from mocodet.dpm.correlation import FilterBank, Strip, response_to_padding
 from mocodet.dpm.release5 import read_release5
 from mocodet.errors import InputError
 from mocodet.features.channels import mirror
+from mocodet.features.working_size import WorkingSize
 from mocodet.moco.maps import neighbourhoods
 from mocodet.settings import Lattice, ScanSettings
 
@@ -80,7 +81,7 @@ def test_placed_parts_add_up_to_the_score():
 @pytest.mark.parametrize("parts", [0, 2])
 def test_the_best_candidate_is_the_peak_of_the_final_map(parts):
     model = random_model(np.random.default_rng(3), [(4, 5)], parts)
-    (found,) = Baseline((model,)).evidence(IMAGE, ScanSettings(floor=-100, at_most=7))
+    (found,) = Baseline((model,)).evidence(WorkingSize()(IMAGE), ScanSettings(floor=-100, at_most=7))
     inside = (found.candidates.cell[:, 1:] >= 0).all(axis=1)
     peaks = neighbourhoods(found.grid, [found.final_map], found.candidates.cell[inside], Lattice(kernel=1))[
         :, 0
@@ -92,7 +93,9 @@ def test_the_best_candidate_is_the_peak_of_the_final_map(parts):
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (30, 30)])
 def test_a_tiny_image_is_scanned(size):
     model = random_model(np.random.default_rng(4), [(4, 7)])
-    (found,) = Baseline((model,)).evidence(np.zeros((*size, 3), np.uint8), ScanSettings(floor=-100))
+    (found,) = Baseline((model,)).evidence(
+        WorkingSize()(np.zeros((*size, 3), np.uint8)), ScanSettings(floor=-100)
+    )
     assert (found.candidates.box >= 0).all()
     assert (found.candidates.box[:, 2:] <= size[::-1]).all()
     assert len(found.final_map) == found.grid.starts[-1]

@@ -9,7 +9,7 @@ from synthetic import examples_of
 
 from mocodet.evolve.bootstrap import bootstrap
 from mocodet.evolve.components import corrections, train_components
-from mocodet.evolve.convergence import decide
+from mocodet.evolve.convergence import PLAIN, decide
 from mocodet.evolve.examples import label_examples
 from mocodet.evolve.fusion import fusion_features, latent_choices, train_fusion
 from mocodet.evolve.selection import select_features
@@ -124,3 +124,8 @@ def test_the_checkpoint(deltas, settings, go_on, kept):
 def test_only_the_best_of_several_windows_on_an_object_counts_as_memorised():
     examples = examples_of(np.array([1, 1, 1, 1, 0], bool), nearest=np.array([0, 1, 0, 0, 1]))
     assert examples.memorised(np.array([1, 9, 3, 2, 5])).tolist() == [False, False, True, False, False]
+
+
+@pytest.mark.parametrize(("deltas", "kept"), [([49], PLAIN), ([49, 50], PLAIN), ([49, 51], 1), ([52], 0)])
+def test_what_does_not_beat_the_plain_candidates_is_dropped(deltas, kept):
+    assert decide(deltas, EvolutionSettings(), plain=50).kept == kept

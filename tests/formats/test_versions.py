@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mocodet
-from mocodet.detector import VERSION
+from mocodet.chain import VERSION
 from mocodet.metrics.overlap import CORNERS
 
 HERE = Path(__file__).parent

@@ -4,8 +4,10 @@ from synthetic import candidates_at, examples_of
 
 from mocodet.evolve.store import Block, Store
 from mocodet.learn.folds import UNSEEN
-from mocodet.metrics.rows import class_aps
+from mocodet.learn.linear import sigmoid
+from mocodet.metrics.rows import class_figures
 from mocodet.rescore.class_context import ClassContext
+from mocodet.rescore.probability import Probability
 from mocodet.rescore.refinement import refine, train_refinement
 from mocodet.rescore.suppression import Suppression
 from mocodet.rescore.topic_context import TopicContext
@@ -46,7 +48,9 @@ def test_a_strong_class_lifts_the_weak_one_that_it_comes_with(rescore):
         {label: truth_of(BOXES, np.flatnonzero(there & side)) for label, (there, _) in classes.items()}
         for side in (FOLD != UNSEEN, FOLD == UNSEEN)
     )
-    before, after = (class_aps(d, test, FOLD == UNSEEN, "voc12") for d in (found, rescore(found, training)))
+    before, after = (
+        class_figures(d, test, FOLD == UNSEEN, "voc12") for d in (found, rescore(found, training))
+    )
     assert after["sign"] > before["sign"] + 20
     assert after["car"] > 99
 
@@ -67,3 +71,16 @@ def test_voting_moves_a_survivor_towards_the_boxes_that_it_suppressed():
     found = Detections(np.array([0, 0, 0, 1]), np.array([0, -1.5 * np.log(2), -1, 5]), boxes)
     np.testing.assert_allclose(Suppression(SuppressionSettings())(found).box, [[1, 0, 11, 10], *boxes[2:]])
     np.testing.assert_array_equal(Suppression(SuppressionSettings(voting=None))(found).box, boxes[[0, 2, 3]])
+
+
+def test_final_scores_say_how_often_a_detection_is_right():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, IMAGES)
+    real = rng.random(IMAGES) < sigmoid(logits)
+    found = {"cat": Detections(np.arange(IMAGES), 3 * logits + 4, BOXES)}
+    stage = Probability.train(
+        found, {"cat": truth_of(BOXES, np.flatnonzero(real & (FOLD != UNSEEN)))}, FOLD, 3
+    )
+    np.testing.assert_allclose(
+        sigmoid(stage(found, FOLD)["cat"].score)[450:], sigmoid(logits)[450:], atol=0.08
+    )

@@ -8,11 +8,16 @@ from collections import Counter
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pandas as pd
 import yaml
 
+import mocodet
+from mocodet.metrics.overlap import CORNERS
+
 ROOT = Path(__file__).parents[2]
 FINAL = "results/shapes/final_map.txt"
+DELIVERY = {"conclude", "write_report", "deliver"}
 FEW_TREES = {"rounds": 20, "feature_fraction": 0.5}
 
 # No test may try the real addresses.
@@ -27,6 +32,11 @@ SHAPES_RUN = {
     "evolution": {"xi": 100, "min_iterations": 2, "max_iterations": 3},
     "topic_context": {"topics": 2},
     "drop_unhelpful": False,
+}
+SMALL_RUN = {  # few jobs, through two checkpoints
+    "classes": ["disc"],
+    "maps": {"use": ["final"], "evolve_parts": False},
+    **{stage: {"enabled": False} for stage in ("appearance", "refinement", "class_context", "topic_context")},
 }
 
 
@@ -52,7 +62,7 @@ class Project:
         )
         (self / "test.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
-    def start(self, *arguments, cores=2):
+    def start(self, *arguments, cores=2, wrapper=()):
         command = [
             Path(sys.executable).with_name("snakemake"),
             "-s",
@@ -62,16 +72,18 @@ class Project:
         ]
         with (self / "output.txt").open("w") as output:
             return subprocess.Popen(
-                [*command, f"--cores={cores}", *arguments],
+                [*wrapper, *command, f"--cores={cores}", *arguments],
                 cwd=self.folder,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
             )
 
-    def run(self, *arguments, cores=2, fails=False):
+    def run(self, *arguments, cores=2, fails=False, wrapper=()):
         """How many jobs of each rule ran, or would in a dry run."""
-        assert (self.start(*arguments, cores=cores).wait(1500) != 0) == fails, self.output[-6000:]
+        assert (self.start(*arguments, cores=cores, wrapper=wrapper).wait(1500) != 0) == fails, self.output[
+            -6000:
+        ]
         return Counter(re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):$", self.output, re.MULTILINE))
 
     @property
@@ -91,3 +103,15 @@ class Project:
             content = {"": dict(file.attrs)}
             file.visititems(visit)
         return content
+
+
+def assert_detect_agrees(project, run, images):
+    delivered = project.table(f"{run}/detections.csv")
+    detector = mocodet.load(project / f"results/{run}/detector.h5")
+    for image in images:
+        found, expected = (
+            t.sort_values(["label", "score"])
+            for t in (detector.detect(image), delivered[delivered["image"] == image.stem])
+        )
+        assert found["label"].tolist() == expected["label"].tolist() != []
+        np.testing.assert_allclose(found[["score", *CORNERS]], expected[["score", *CORNERS]], rtol=1e-6)

@@ -7,13 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 from data.exports import edit
-from workflow.project import FINAL, ROOT
+from workflow.project import DELIVERY, FINAL, ROOT
 
 from mocodet.workflow.code import code_digest, imported
 from mocodet.workflow.config import read_config
 from mocodet.workflow.plan import Plan
-
-DELIVERY = {"conclude", "deliver"}
 
 
 def test_a_finished_run_is_left_alone_even_if_its_data_is_moved_and_touched(project):

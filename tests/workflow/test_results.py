@@ -4,25 +4,13 @@ import re
 import numpy as np
 import pytest
 from synthetic import SHAPES
-from workflow.project import FINAL, Project
+from workflow.project import FINAL, Project, assert_detect_agrees
 
 import mocodet
 from mocodet.cli import main
 from mocodet.learn.linear import sigmoid
 from mocodet.metrics.overlap import CORNERS
 from mocodet.workflow.steps import load_step
-
-
-def assert_detect_agrees(project, run, images):
-    delivered = project.table(f"{run}/detections.csv")
-    detector = mocodet.load(project / f"results/{run}/detector.h5")
-    for image in images:
-        found, expected = (
-            t.sort_values(["label", "score"])
-            for t in (detector.detect(image), delivered[delivered["image"] == image.stem])
-        )
-        assert found["label"].tolist() == expected["label"].tolist() != []
-        np.testing.assert_allclose(found[["score", *CORNERS]], expected[["score", *CORNERS]], rtol=1e-6)
 
 
 def test_a_run_leaves_its_files(finished, capsys):

@@ -5,14 +5,18 @@ from PIL import Image
 from synthetic import write_shape_models, write_shapes
 
 from mocodet import hdf5
-from mocodet.data.images import load_image
 from mocodet.dpm.baseline import Baseline
 from mocodet.dpm.release5 import read_release5
 from mocodet.features.regions import describe
 from mocodet.rows import Candidates
 from mocodet.settings import ScanSettings
+from mocodet.workflow.loading import load_pictures
 from mocodet.workflow.scan import scan_shard
 from mocodet.workflow.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
+
+
+def pictures(paths):
+    return load_pictures([(path, True) for path in paths])
 
 
 def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path):
@@ -25,9 +29,9 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
         [tmp_path / f"{k}.h5" for k in range(3)],
     )
     for paths, scan in zip(shards, scans, strict=True):
-        scan_shard(baseline, [(path, True) for path in paths], ScanSettings(), scan)
+        scan_shard(baseline, pictures(paths), ScanSettings(), scan)
         with hdf5.create(scan.with_suffix(".rows")) as file:
-            describe_shard(scan, map(load_image, paths), partial(describe, ["lbp"]), file)
+            describe_shard(scan, pictures(paths), partial(describe, ["lbp"]), file)
 
     groups, descriptors = (
         class_groups(scans, "disc"),
@@ -35,7 +39,7 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
     )
     candidates, images = (
         gather(groups, "candidates", Candidates),
-        [load_image(p) for paths in shards for p in paths],
+        [picture for paths in shards for picture in pictures(paths)],
     )
     assert set(candidates.image) == {1, 4}
     found = [
@@ -43,9 +47,11 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
         for shard in scanned_shards(scans, "disc")
         for image in zip(shard.final_maps(), shard.parts(), shard.candidates, shard.rows, strict=True)
     ]
-    for image, (final_map, parts, own, rows) in zip(images, found, strict=True):
-        (expected,) = baseline.evidence(image, ScanSettings())
+    for picture, (final_map, parts, own, rows) in zip(images, found, strict=True):
+        (expected,) = baseline.evidence(picture, ScanSettings())
         np.testing.assert_array_equal(final_map, expected.final_map)
         np.testing.assert_array_equal(parts, expected.parts)
         np.testing.assert_array_equal(candidates.box[rows], expected.candidates.box)
-        np.testing.assert_array_equal(descriptors[rows], describe(["lbp"], image, own.box, own.mirrored))
+        np.testing.assert_array_equal(
+            descriptors[rows], describe(["lbp"], picture.pixels, own.box, own.mirrored)
+        )

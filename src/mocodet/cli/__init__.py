@@ -1,4 +1,4 @@
-"""The `mocodet` command. Each module in COMMANDS has an `add_parser`, and imports the library when it runs."""
+"""The `mocodet` command. Each module in COMMANDS adds a parser, and imports the library when it runs."""
 
 import argparse
 import os

@@ -2,24 +2,24 @@
 
 import argparse
 import sys
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import mocodet
+from mocodet.cli.options import add_command, add_cores, cores_of, number
+from mocodet.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from mocodet.detector import Detector
-
-IMAGES_PER_WORKER = 6  # a worker takes as long to start as a few images take to scan
+EXAMPLES = """
+mocodet detect --model results/demo/detector.h5 photo.jpg --draw found
+mocodet detect --model results/voc07/detector.h5 holiday --classes cat dog --threshold 0.5 --out pets.csv
+mocodet detect --model results/export/detector.h5 --dataset export --out results.json
+"""
 
 
 def add_parser(subparsers: Any) -> None:
-    summary = "find objects in images"
-    parser = subparsers.add_parser("detect", help=summary, description=summary)
-    parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE", help="an image, or a folder of them")
+    parser = add_command(subparsers, "detect", "find objects in images", EXAMPLES, run)
+    parser.add_argument(
+        "images", type=Path, nargs="*", metavar="IMAGE", help="an image, a .seq video or a folder"
+    )
     parser.add_argument(
         "--model",
         type=Path,
@@ -28,62 +28,79 @@ def add_parser(subparsers: Any) -> None:
         metavar="FILE",
         help="a detector.h5 or a release 5 .mat file; repeat it for more",
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
     parser.add_argument(
-        "--threshold", type=float, help="default: every detection that the benchmark would score"
+        "--out",
+        type=Path,
+        help="FILE.csv, FILE.json for COCO results, or a folder for the devkit's files; default: print CSV",
     )
-    parser.add_argument("--cores", type=int, metavar="N", help="default: all")
-    parser.set_defaults(run=run)
+    parser.add_argument("--draw", type=Path, metavar="DIR", help="write each image with its boxes into DIR")
+    parser.add_argument(
+        "--threshold", type=number, help="default: all that a benchmark would score, and 0.5 in drawings"
+    )
+    parser.add_argument("--classes", nargs="+", metavar="LABEL", help="default: all")
+    parser.add_argument(
+        "--dataset",
+        type=Path,
+        help="use this data set's names and ids; without IMAGE, detect in its test split",
+    )
+    add_cores(parser)
 
 
-def run(args: argparse.Namespace) -> None:
-    import joblib
+def run(args: argparse.Namespace) -> int:
     import pandas as pd
+    from tqdm import tqdm
 
-    from mocodet.data.detections import write_detections
-    from mocodet.data.images import image_names
+    from mocodet.batch import Batch, find_images, named
+    from mocodet.data.detections import COLUMNS, csv_text, write_detections
+    from mocodet.data.exports import coco_ids, write_coco_results, write_devkit
+    from mocodet.data.read import read_dataset
+    from mocodet.data.text import tidy
 
-    if args.out.suffix.lower() != ".csv":  # `--out *.jpg` would otherwise overwrite a photograph
-        raise mocodet.InputError(f"--out {args.out}: the name must end in .csv")
-    models, paths = tuple(args.model), _image_files(args.images)
-    workers = _workers(_load(models), paths, args.cores or joblib.cpu_count())
-    tasks = (joblib.delayed(_detect)(models, path, args.threshold) for path in paths)
-    frames = []
-    for name, frame in zip(
-        image_names(paths), joblib.Parallel(workers, return_as="generator")(tasks), strict=True
+    suffix = _output_kind(args.out)
+    if not (args.images or args.dataset):
+        raise InputError("name an image, a folder or a --dataset")
+    batch = Batch(
+        tuple(args.model), args.classes and tuple(map(tidy, args.classes)), args.threshold, args.draw
+    )
+    labels, dataset = batch.detector.labels, args.dataset and read_dataset(args.dataset)
+    paths, faults = find_images(args.images)
+    if not args.images:
+        paths = [dataset.root / path for path in dataset.subset(dataset.test_split).images["path"]]
+    items = named(paths, dataset)
+    for label in labels if suffix == ".json" and items else ():  # refuse a label without an id now
+        coco_ids(dataset, items[0].name, label)
+
+    frames, pause = [], 0.2 if sys.stderr.isatty() else 30
+    for result in tqdm(
+        batch.run(items, cores_of(args)), total=len(items), unit="image", delay=2, mininterval=pause
     ):
-        frames.append(frame.assign(image=name))
-        if len(frames) % 100 == 0:
-            print(f"{len(frames)} of {len(paths)} images", file=sys.stderr)
-    write_detections(pd.concat(frames), args.out)
+        if isinstance(result, InputError):
+            faults.append(str(result))
+        else:
+            frames.append(result)
+    for fault in faults:
+        print("mocodet:", fault, file=sys.stderr)
+    if frames:
+        found = pd.concat(frames)
+        if suffix == ".csv":
+            write_detections(found, args.out)
+        elif suffix == ".json":
+            write_coco_results(found, args.out, dataset)
+        elif args.out:
+            write_devkit(found, args.out, labels)
+        elif args.draw:
+            print(f"Drew {len(frames)} of {len(items)} images into {args.draw}", file=sys.stderr)
+        else:
+            print(csv_text(found[COLUMNS]), end="")
+    return 2 if faults else 0
 
 
-def _image_files(arguments: list[Path]) -> list[Path]:
-    from mocodet.data.images import SUFFIXES
-
-    paths = []
-    for path in arguments:
-        inside = (file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES)
-        if not (found := sorted(inside) if path.is_dir() else [path]):
-            raise mocodet.InputError(f"{path}: this folder holds no images")
-        paths += found
-    return list(dict.fromkeys(paths))
-
-
-def _workers(detector: "Detector", paths: list[Path], cores: int) -> int:
-    """As many as the images repay and memory allows. A bad image is refused here, before any is scanned."""
-    import psutil
-
-    from mocodet.data.images import inspect_image
-    from mocodet.dpm.baseline import scan_memory
-
-    needs = [scan_memory(detector.models, *inspect_image(path).size, path) for path in paths]
-    room = psutil.virtual_memory().available // max(needs)
-    return max(min(cores, len(paths) // IMAGES_PER_WORKER, room), 1)
-
-
-_load = cache(mocodet.load)
-
-
-def _detect(models: tuple[Path, ...], path: Path, threshold: float | None) -> "pd.DataFrame":
-    return _load(models).detect(path, threshold)
+def _output_kind(out: Path | None) -> str:
+    if out is None or out.is_dir():
+        return ""
+    suffix = out.suffix.lower()
+    if suffix not in (".csv", ".json") and (
+        suffix or out.exists()
+    ):  # `--out *.jpg` must not cost a photograph
+        raise InputError(f"--out {out}: the name must end in .csv or .json, or be a folder's")
+    return suffix

@@ -26,7 +26,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--baseline",
         metavar="SOURCE",
-        help="train (a DPM; the default), hog-lbp (a rigid template), release5, a model file, or a folder of .mat files",
+        help="train (a DPM; the default), hog-lbp (rigid), release5, a model file, or a folder of .mat files",
     )
     parser.add_argument("--negatives", type=Path, metavar="DIR", help="more images, without any object")
     parser.add_argument(
@@ -83,7 +83,7 @@ def train(name: str, settings: dict[str, Any], cores: int) -> None:
     config = with_run(name, settings)
     run, folder = config.runs[name], Path("results", name)
     training, test = partition(run.data)
-    news = f"{training.format} format: {len(training.images)} images to train on and {len(test.images)} to test on"
+    news = f"{training.format} format: {len(training.images)} training and {len(test.images)} test images"
     if not missing_models(run, config.downloads):
         news += f"\nClasses: {', '.join(prepare(run).labels)}"
         news += f"\nFrom scratch this takes about {minutes(run, training, test, cores)} min on {cores} cores"

@@ -47,12 +47,11 @@ def read(folder: Folder, videos: bool) -> Dataset:
             boxes += [(path.stem, *row) for row in objects]
     if not boxes:
         raise InputError(f"{folder.root}: found no pedestrians in .vbb files")
-    tables = (
-        pd.DataFrame(images, columns=IMAGE_COLUMNS),
-        pd.DataFrame(boxes, columns=[*BOX_COLUMNS, "visibility"]),
-    )
     return Dataset(
-        folder.root, "caltech", *(t.sort_values("image", kind="stable", ignore_index=True) for t in tables)
+        folder.root,
+        "caltech",
+        pd.DataFrame(sorted(images), columns=IMAGE_COLUMNS),
+        pd.DataFrame(sorted(boxes, key=lambda row: row[0]), columns=[*BOX_COLUMNS, "visibility"]),
     )
 
 

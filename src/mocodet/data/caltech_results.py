@@ -1,6 +1,6 @@
-"""The Caltech benchmark's result files: `setSS/VNNN.txt`, with rows of frame, left, top, width, height, score.
+"""The Caltech benchmark's result files: `setSS/VNNN.txt`.
 
-Frames and pixels count from 1 there.
+A row is frame, left, top, width, height and score. Frames and pixels count from 1.
 """
 
 import re
@@ -28,13 +28,9 @@ def write_results(found: pd.DataFrame, images: Iterable[str], folder: Path) -> N
     rows = found.groupby(found["image"].map(video_of)).indices
     for video in set(map(video_of, images)):
         own = found.iloc[rows.get(video, [])]
-        frames, boxes = (
-            [int(image.rpartition("_I")[2]) + 1 for image in own["image"]],
-            own[CORNERS].to_numpy(),
-        )
-        table = pd.DataFrame(
-            np.column_stack([boxes[:, :2] + 1, boxes[:, 2:] - boxes[:, :2], own["score"]]), frames
-        )
+        frames = [int(image.rpartition("_I")[2]) + 1 for image in own["image"]]
+        corner, far = np.split(own[CORNERS].to_numpy(), 2, axis=1)
+        table = pd.DataFrame(np.column_stack([corner + 1, far - corner, own["score"]]), frames)
         write_text(_file(folder, video), table.to_csv(header=False, lineterminator="\n"))
 
 
@@ -53,9 +49,5 @@ def _rows(folder: Path, video: str) -> Iterator[Row]:
         frame, x, y, width, height, score = (number(field, where) for field in fields)
         if frame < 1 or not frame.is_integer():
             raise InputError(f"{where}: frames count from 1, so {fields[0]} is none")
-        yield (
-            where,
-            f"{video}_I{int(frame) - 1:05}",
-            LABEL,
-            (score, x - 1, y - 1, x - 1 + width, y - 1 + height),
-        )
+        corners = x - 1, y - 1, x - 1 + width, y - 1 + height
+        yield where, f"{video}_I{int(frame) - 1:05}", LABEL, (score, *corners)

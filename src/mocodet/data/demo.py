@@ -1,6 +1,6 @@
 """A drawn data set in which context matters.
 
-A disc on a stick is a balloon in the sky, but a tree on the meadow. A ring is a wheel only beside another.
+A disc on a stick is a balloon in the sky, but a tree on the meadow. A ring is a wheel only near another.
 The baseline sees neither colour nor neighbours, so it takes trees for balloons and lone rings for wheels.
 """
 
@@ -15,9 +15,11 @@ from PIL import Image, ImageDraw
 from mocodet.files import write_bytes, write_text
 from mocodet.metrics.overlap import intersection
 
-WIDTH, HEIGHT = 224, 176
+WIDTH, HEIGHT = 256, 176
 LABELS = ["balloon", "wheel"]
-SKY, MEADOW = (120, 165, 215), (125, 175, 95)
+SKY, MEADOW = (140, 175, 205), (140, 185, 130)
+HAZE = 50  # pixels over which the sky turns into the meadow
+AXLE = 1.4  # between two wheels' centres, in their sizes
 ANNOTATIONS = "annotations.json"
 
 
@@ -41,15 +43,13 @@ def write_demo(folder: Path, count: int) -> None:
 
 def _scene(rng: np.random.Generator) -> tuple[Image.Image, list[tuple[str, list[int]]]]:
     horizon = int(rng.integers(62, HEIGHT - 62))
-    picture = Image.new("RGB", (WIDTH, HEIGHT), SKY)
+    ground = ((np.arange(HEIGHT) - horizon) / HAZE + 0.5).clip(0, 1)[:, None, None]
+    picture = Image.fromarray(
+        (SKY + ground * np.subtract(MEADOW, SKY)).astype(np.uint8).repeat(WIDTH, axis=1)
+    )
     pen, objects = ImageDraw.Draw(picture), []
-    pen.rectangle((0, horizon, WIDTH, HEIGHT), MEADOW)
     for kind, x, y, side in _layout(rng, horizon):
-        colour = (
-            tuple(rng.integers(0, 90, 3).tolist())
-            if rng.random() < 0.5
-            else (250, int(rng.integers(256)), 90)
-        )
+        colour = tuple(rng.integers(0, 120, 3).tolist())
         if kind in ("balloon", "tree"):
             pen.line((x + side // 2, y + side // 2, x + side // 2, y + side), (60, 45, 35), 3)
             pen.ellipse((x + side // 6, y, x + side - side // 6, y + side * 2 // 3), colour)
@@ -57,18 +57,19 @@ def _scene(rng: np.random.Generator) -> tuple[Image.Image, list[tuple[str, list[
             pen.ellipse((x + 5, y + 5, x + side - 5, y + side - 5), outline=colour, width=side // 7)
         if kind in LABELS:
             objects.append((kind, [x, y, side, side]))
-    noisy = np.asarray(picture) + rng.normal(0, 5, (HEIGHT, WIDTH, 1))
+    noisy = np.asarray(picture) + rng.normal(0, 8, (HEIGHT, WIDTH, 1))
     return Image.fromarray(noisy.clip(0, 255).astype(np.uint8)), objects
 
 
 def _layout(rng: np.random.Generator, horizon: int) -> Iterator[tuple[str, int, int, int]]:
     """Things that keep clear of one another: their kind, corner and size."""
     taken = np.empty((0, 4))
-    for kind in rng.choice(["balloon", "tree", "wheel", "ring"], 7).tolist():
-        side, count = int(rng.integers(44, 57)), 2 if kind == "wheel" else 1
+    for kind in rng.choice(["balloon", "tree", "wheel", "ring"], 12).tolist():
+        side = int(rng.integers(44, 53))
+        shifts = [0, round(AXLE * side)] if kind == "wheel" else [0]
         top, bottom = {"balloon": (0, horizon), "tree": (horizon, HEIGHT)}.get(kind, (0, HEIGHT))
-        x, y = rng.integers((2, top + 2), (WIDTH - count * side - 2, bottom - side - 2)).tolist()
-        box = np.array([x, y, x + count * side, y + side])
+        x, y = rng.integers((2, top + 2), (WIDTH - shifts[-1] - side - 2, bottom - side - 2)).tolist()
+        box = np.array([x, y, x + shifts[-1] + side, y + side])
         if not intersection(taken, box).any():
-            taken = np.vstack([taken, box + np.array([-20, -4, 20, 4])])
-            yield from ((kind, x + k * side, y, side) for k in range(count))
+            taken = np.vstack([taken, box + np.array([-side, -8, side, 8])])
+            yield from ((kind, x + shift, y, side) for shift in shifts)

@@ -7,6 +7,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ import pandas as pd
 from mocodet.data.coco import corners_of, records
 from mocodet.data.text import identifier, number, read_json, read_lines, read_text
 from mocodet.errors import InputError
-from mocodet.files import StrPath, atomic
+from mocodet.files import StrPath, write_text
 from mocodet.metrics.overlap import CORNERS
 
 COLUMNS = ["image", "label", "score", *CORNERS]
@@ -30,13 +31,16 @@ def write_detections(frame: pd.DataFrame, path: StrPath) -> None:
 
 
 def write_table(frame: pd.DataFrame, path: StrPath) -> None:
-    """A CSV file with every number exact, and an apostrophe before text that looks like a formula."""
+    write_text(path, csv_text(frame))
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """With every number exact, and an apostrophe before text that looks like a formula."""
     text = frame.select_dtypes(exclude=["number", "bool"])
     table = frame.assign(
         **{name: text[name].str.replace(f"^({_FORMULA})", r"'\1", regex=True) for name in text}
     )
-    with atomic(path) as scratch:
-        table.to_csv(scratch, index=False, lineterminator="\n")
+    return table.to_csv(index=False, lineterminator="\n")
 
 
 def read_detections(path: StrPath) -> pd.DataFrame:
@@ -148,7 +152,7 @@ def _devkit_folder_rows(folder: Path) -> Iterator[Row]:
 
 def _devkit_label(path: Path) -> str:
     named = _DEVKIT_STEM.fullmatch(path.stem)
-    return named[1] if named else path.stem
+    return unquote(named[1] if named else path.stem)
 
 
 def _devkit_rows(path: Path) -> Iterator[Row]:

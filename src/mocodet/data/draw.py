@@ -1,9 +1,11 @@
-"""Pictures of a data set's boxes, to check by eye that they were read correctly."""
+"""Pictures with boxes: a data set's, to check by eye that they were read correctly, or a detector's."""
 
 from colorsys import hsv_to_rgb
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
@@ -14,39 +16,35 @@ from mocodet.files import write_bytes
 from mocodet.metrics.overlap import CORNERS
 
 MAX_SIDE = 1600
+SUFFIX = ".boxes.jpg"  # a name that no annotation file matches
 _FONT = Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf"  # knows more alphabets than Pillow's
 _GOLDEN = 0.618  # a step in hue that keeps any number of colours apart
 
 
 def draw_dataset(dataset: Dataset, folder: Path) -> None:
-    """Write `<image>.boxes.jpg` for every image: a name that no annotation file matches."""
-    colours = {
-        label: tuple(round(255 * channel) for channel in hsv_to_rgb(n * _GOLDEN % 1, 0.7, 1))
-        for n, label in enumerate(dataset.labels)
-    }
-    font = ImageFont.truetype(_FONT, 13)
-    rows = dataset.boxes.groupby("image").indices
+    rows, labels = dataset.boxes.groupby("image").indices, dataset.labels
     for image in dataset.images.itertuples():
-        picture = Image.fromarray(load_image(dataset.root / image.path, image.upright))
-        picture.thumbnail((MAX_SIDE, MAX_SIDE))
-        boxes = dataset.boxes.iloc[rows.get(image.image, [])].copy()
-        boxes[CORNERS] *= picture.width / image.width
-        _draw_boxes(picture, boxes, colours, font)
-        encoded = BytesIO()  # Pillow's own writing does not notice a disk that fills up
-        picture.save(encoded, "JPEG", quality=90)
-        write_bytes(folder / f"{image.image}.boxes.jpg", encoded.getvalue())
+        boxes = dataset.boxes.iloc[rows.get(image.image, [])]
+        remarks = [" (difficult)" * box.difficult + " (crowd)" * box.ignore for box in boxes.itertuples()]
+        pixels = load_image(dataset.root / image.path, image.upright)
+        write_bytes(folder / f"{image.image}{SUFFIX}", drawn(pixels, boxes, remarks, labels))
 
 
-def _draw_boxes(
-    picture: Image.Image,
-    boxes: pd.DataFrame,
-    colours: dict[str, tuple[int, ...]],
-    font: ImageFont.FreeTypeFont,
-) -> None:
-    pen = ImageDraw.Draw(picture)
-    for box in boxes.itertuples():
-        text = box.label + " (difficult)" * box.difficult + " (crowd)" * box.ignore
-        pen.rectangle((box.xmin, box.ymin, box.xmax, box.ymax), outline=colours[box.label], width=2)
+def drawn(pixels: np.ndarray, boxes: pd.DataFrame, remarks: list[str], labels: list[str]) -> bytes:
+    """A JPEG file in which each box has its label and a remark. `labels` decides the colours."""
+    picture = Image.fromarray(pixels)
+    picture.thumbnail((MAX_SIDE, MAX_SIDE))
+    pen, corners = ImageDraw.Draw(picture), boxes[CORNERS].to_numpy() * picture.width / pixels.shape[1]
+    for label, remark, box in zip(boxes["label"], remarks, corners.tolist(), strict=True):
+        colour = tuple(round(255 * own) for own in hsv_to_rgb(labels.index(label) * _GOLDEN % 1, 0.7, 1))
+        pen.rectangle(box, outline=colour, width=2)
         pen.text(
-            (box.xmin + 4, box.ymin + 3), text, colours[box.label], font, stroke_width=2, stroke_fill="black"
+            (box[0] + 4, box[1] + 3), label + remark, colour, _font(), stroke_width=2, stroke_fill="black"
         )
+    picture.save(encoded := BytesIO(), "JPEG", quality=90)  # Pillow's own writing misses a full disk
+    return encoded.getvalue()
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(_FONT, 13)

@@ -1,4 +1,4 @@
-"""Penn-Fudan's annotations, a text file for each image in PASCAL's format of 2005. All objects are `person`."""
+"""Penn-Fudan's annotations: a text file of persons for each image, in PASCAL's format of 2005."""
 
 import re
 from pathlib import Path

@@ -24,12 +24,11 @@ class Video:
     size: tuple[int, int]  # width and height
     channels: int | None  # of raw frames
     spans: list[tuple[int, int]]  # where each whole frame starts, and its length
-    promised: int
+    truncated: bool
 
     @property
     def fault(self) -> str | None:
-        """Headers often count one frame too many, which is no fault."""
-        return None if len(self.spans) >= max(self.promised - 1, 1) else self._ending
+        return self._ending if self.truncated else None
 
     def frame(self, number: int) -> bytes:
         if number >= len(self.spans):
@@ -79,13 +78,16 @@ def _indexed(path: Path, length: int, _time: int) -> Video:
         if len(header) < HEADER or not header.startswith(MAGIC):
             raise InputError(f"{path}: not a Norpix .seq video")
         width, height, _, _, _, kind, count, _, stride = struct.unpack_from("<9I", header, 548)
+        raw = width * height * RAW_CHANNELS.get(kind, 0)
         if kind in COMPRESSED:
-            return Video(path, (width, height), None, _walk(file, length, count), count)
-    raw = width * height * RAW_CHANNELS.get(kind, 0)
-    if not 0 < raw <= stride:
-        raise InputError(f"{path}: frames of format {kind} are not supported, only raw, JPEG and PNG")
-    starts = range(HEADER, length - raw + 1, stride)[:count]
-    return Video(path, (width, height), RAW_CHANNELS[kind], [(start, raw) for start in starts], count)
+            spans = _walk(file, length, count)
+        elif 0 < raw <= stride:
+            spans = [(start, raw) for start in range(HEADER, length - raw + 1, stride)[:count]]
+        else:
+            raise InputError(f"{path}: frames of format {kind} are not supported, only raw, JPEG and PNG")
+    # A header may count one frame too many; a file that ends within a frame has been cut.
+    cut = not spans or length > (spans[-1][0] + stride if raw else sum(spans[-1]) + 16)
+    return Video(path, (width, height), RAW_CHANNELS.get(kind), spans, len(spans) < count - (not cut))
 
 
 def _walk(file: BinaryIO, length: int, count: int) -> list[tuple[int, int]]:

@@ -1,7 +1,9 @@
 """The feature store: blocks of stored columns, which may be arrays or HDF5 datasets, read in slices."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from mocodet.moco.descriptor import Moco
 from mocodet.rows import runs
 
+FORMAT, VERSION = "mocodet feature store", 1
 SLICE = 4096
 FINAL_MAP, PART_MAPS = "final map", "part maps"  # the blocks of context
 
@@ -24,6 +27,16 @@ class Block:
     @property
     def width(self) -> int:
         return int(self.stored.shape[1]) * (self.moco.width if self.moco else 1)
+
+    @property
+    def origins(self) -> list[tuple[str, str]]:
+        """Each column's source and order."""
+        if self.moco is None:
+            return [(self.name, "no context")] * self.width
+        maps = (
+            [self.name] if self.name == FINAL_MAP else [f"part {k + 1}" for k in range(self.stored.shape[1])]
+        )
+        return list(product(maps, self.moco.orders))
 
     def expand(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if self.moco is None:
@@ -62,6 +75,13 @@ class Store:
             if block.name == name and block.moco
             for row in np.arange(block.width).reshape(-1, block.moco.width)
         ]
+
+    def origins(self, selections: list[np.ndarray]) -> list[tuple[str, str, int]]:
+        """For each source of features and each order, how many columns the selections take from it."""
+        names = [origin for block in self.blocks for origin in block.origins]
+        counts = Counter(dict.fromkeys(names, 0))
+        counts.update(names[column] for columns in selections for column in columns)
+        return [(*origin, count) for origin, count in counts.items()]
 
     def count_by_block(self, columns: np.ndarray) -> dict[str, int]:
         counts = np.diff(np.searchsorted(columns, self.starts))

@@ -21,10 +21,8 @@ def evaluate(
     subset: Subset,
     height_scale: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One label's `curve`. Boxes with a `visibility` are difficult if it is not the subset's."""
-    detections, boxes = (
-        table[table["label"] == label] for table in (detections, boxes.sort_values("image", kind="stable"))
-    )
+    """One label's `curve`. `boxes` go by image; those with a `visibility` count if it is the subset's."""
+    detections, boxes = (table[table["label"] == label] for table in (detections, boxes))
     numbers, names = pd.factorize(boxes["image"])
     hard = ~boxes["visibility"].between(*subset.visibility) if "visibility" in boxes else boxes["difficult"]
     truth = Truth(numbers, boxes[CORNERS].to_numpy(), hard.to_numpy(), boxes["ignore"].to_numpy())

@@ -60,6 +60,12 @@ class Moco:
         return self.plain_width + self._first_width + bins * (bins + 1) // 2
 
     @property
+    def orders(self) -> list[str]:
+        """Each column's. The rival descriptors count as 0th order."""
+        widths = self.plain_width, self._first_width, self.width - self.plain_width - self._first_width
+        return np.repeat(["0th order", "1st order", "high order"], widths).tolist()
+
+    @property
     def _first_width(self) -> int:
         return len(self.pairs) if "first" in self.settings.orders else 0
 

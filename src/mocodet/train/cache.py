@@ -35,7 +35,7 @@ class ViewCache(Rows):
             np.array([example.row for example in examples], np.uint8).reshape(count, width),
             np.full(count, positive),
             np.array([example.image for example in examples], np.int64),
-            np.array([example.image << 32 | crc32(example.row) for example in examples], np.int64),
+            np.array([example.image << 32 | crc32(example.row.data) for example in examples], np.int64),
             np.zeros(count),
             np.array([example.score for example in examples], np.float64),
         )
@@ -98,11 +98,10 @@ class Cache:
             components.append(with_weights(component, weights, bias))
             score = Linear(weights[None], np.array([bias]))(view.x)[:, 0]
             views.append(replace(view, share=share, score=score))
-        typical = max(norms.sum(), 1e-9) / max(np.count_nonzero(norms), 1)
+        typical = max(norms.sum(), 1e-9) / max(int(np.count_nonzero(norms)), 1)
         penalties = np.where(norms > 0, norms / typical / self.balance, 1)
-        return Cache(
-            with_views(self.model, components), tuple(views), (penalties.mean() / penalties).clip(0.2, 5)
-        )
+        balance = (penalties.mean() / penalties).clip(0.2, 5)
+        return Cache(with_views(self.model, components), tuple(views), balance)
 
     def _by_view(self, examples: Sequence[Example], positive: bool) -> list[ViewCache]:
         return [

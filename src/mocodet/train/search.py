@@ -87,7 +87,7 @@ class Search:
         windows, truth = scan.windows(HARD), self._data.truth[self._data.truth.image == image]
         windows = windows[np.argsort(-windows.score, kind="stable")[: 50 * most]]
         boxes = zero_based(windows.box)
-        free = (claim(boxes[:, None], truth.box, truth.ignore) < NEGATIVE).all(axis=1)
+        free = claim(boxes[:, None], truth.box, truth.ignore).max(axis=1, initial=0) < NEGATIVE
         for n in np.flatnonzero(windows.score > lifelike):
             if free[n]:
                 free[n + 1 :] &= iou(boxes[n + 1 :], boxes[n]) < NEGATIVE
@@ -114,10 +114,8 @@ def _surroundings(shape: Model, image: int, box: np.ndarray, size: np.ndarray, v
 
 def _positive(scan: Scan, pyramid: Pyramid, best: Windows, own: _Object) -> Positive:
     component, displacements = scan.scorer.model.components[best.component[0]], scan.displacements(best)
-    (row,), (offsets,) = (
-        window_rows(scan, pyramid, best, displacements),
-        scan.box_features(best, displacements),
-    )
+    (row,) = window_rows(scan, pyramid, best, displacements)
+    (offsets,) = scan.box_features(best, displacements)
     (shifts,) = (own.box - zero_based(best.box)) / best.extent
     if component.mirrored:
         offsets, shifts = mirror_offsets(offsets), mirror_shifts(shifts)

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 PLENTY = 600  # with fewer objects, each weighs more
 BATCH = 3000  # new negatives between two solves
 PER_IMAGE = 64  # the most negatives from one visit, unless the images are few
+VISITS, SETTLED = 8, -0.9
 BOX_L2 = 10
 THRESHOLDS = -1.3, -1.0
 FOLD_ROUNDS = 2
@@ -59,26 +60,22 @@ class Trainer:
         """Mine all images, and learn box prediction."""
         search = Search(cache.model, self.data, self.objects, None)
         cache, positives = self._relabel(cache, search)
-        cache = self._mine(
-            cache, search, next(self.data.tours(self.settings.final_megapixels, self.rng)), self.c
-        )
+        tour = next(self.data.tours(self.settings.final_megapixels, self.rng))
+        cache = self._mine(cache, search, tour, self.c)
         recalled = np.quantile(cache.column("score")[cache.column("positive")], 0.05)
-        model = replace(
-            _with_box_prediction(cache.model, positives), threshold=float(recalled.clip(*THRESHOLDS))
-        )
-        return replace(cache, model=model)
+        model = replace(cache.model, threshold=float(recalled.clip(*THRESHOLDS)))
+        return replace(cache, model=_with_box_prediction(model, positives))
 
     def without(self, cache: Cache, fold: int) -> Model:
-        """The finished model, solved again without a fold's images, so that later stages can see those as new.
+        """The finished model, solved again without a fold's images, so that later stages see those as new.
 
         Its views and parts mean what the model's do. Other negatives are hard for it, so it mines again.
         """
         used = self.data.fold != fold
         c = self.c * len(used) / max(used.sum(), 1)
-        cache, search = (
-            cache.among(used).solved(c, self.rng),
-            Search(cache.model, self.data, self.objects[:0], None),
-        )
+        log.info("without fold %d", fold)
+        cache = cache.among(used).solved(c, self.rng)
+        search = Search(cache.model, self.data, self.objects[:0], None)
         for tour in islice(self.data.tours(self.settings.round_megapixels, self.rng, fold), FOLD_ROUNDS):
             cache = self._mine(cache, search, tour, c)
         return cache.model
@@ -122,23 +119,33 @@ class Trainer:
         return cache.relabelled([own.example for own in positives]), positives
 
     def _mine(self, cache: Cache, search: Search, tour: list[int], c: float) -> Cache:
-        """Visit the images, and solve again whenever they have given a batch of negatives."""
-        scorer, most = Scorer(cache.model), max(PER_IMAGE, BATCH // max(len(tour), 1))
+        """One visit to each image. A few images are visited again and again, as each solution moves the
+        parts to places that the cache has not seen, until they have nothing new or the round is spent."""
+        megapixels = self.data.sizes[tour].prod(axis=1).sum() / 1e6
+        for visit in range(int(np.clip(self.settings.round_megapixels / max(megapixels, 1e-6), 1, VISITS))):
+            cache, hardest = self._visit(cache, search, tour, c)
+            if visit and hardest < SETTLED:
+                break
+        return cache
+
+    def _visit(self, cache: Cache, search: Search, tour: list[int], c: float) -> tuple[Cache, float]:
+        """Solve again whenever the images have given a batch. Also returns the highest score that was new."""
+        scorer, most, hardest = Scorer(cache.model), max(PER_IMAGE, BATCH // max(len(tour), 1)), -np.inf
         found: list[Example] = []
         for done, image in enumerate(tour, 1):
             found += search.negatives(scorer, image, most, cache.typical_score)
             if len(found) >= BATCH or done == len(tour):
-                cache = cache.extended(found, self.settings.negatives).solved(c, self.rng)
+                known, cache = cache.column("key"), cache.extended(found, self.settings.negatives)
+                hardest = cache.column("score")[~np.isin(cache.column("key"), known)].max(initial=hardest)
+                cache = cache.solved(c, self.rng)
                 log.info("%d of %d images: %s", done, len(tour), _summary(cache))
                 scorer, found = Scorer(cache.model), []
-        return cache
+        return cache, hardest
 
 
 def _with_box_prediction(model: Model, positives: Sequence[Positive]) -> Model:
-    offsets, shifts = (
-        np.array([own.offsets for own in positives]),
-        np.array([own.shifts for own in positives]),
-    )
+    offsets = np.array([own.offsets for own in positives])
+    shifts = np.array([own.shifts for own in positives])
     views = []
     for view in unmirrored(model):
         rows = np.array([own.example.view == view.view for own in positives])

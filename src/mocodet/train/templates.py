@@ -11,10 +11,7 @@ from mocodet.features.resize import planar, resize
 from mocodet.settings import Architecture
 
 RIDGE = 0.01
-BACKGROUND_CELLS, PATCH = (
-    30_000,
-    32,
-)  # the background is measured on patches of at most this many cells a side
+BACKGROUND_CELLS, PATCH = 30_000, 32  # to measure the background on: in all, and along a patch
 OBJECT, BACKGROUND = 1.0, -2.0  # the scores of their means
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mocodet import hdf5
-from mocodet.detector import STAGES, Chain
+from mocodet.chain import STAGES, Chain
 from mocodet.dpm.baseline import Baseline
 from mocodet.dpm.files import read_model
 from mocodet.evolve.iteration import Evolved, Iteration

@@ -4,7 +4,7 @@ import json
 from functools import cached_property
 from pathlib import Path
 
-from mocodet.detector import probabilities
+from mocodet.chain import probabilities
 from mocodet.learn.folds import UNSEEN
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import class_figures
@@ -24,6 +24,7 @@ class Conclusion:
         self.images = read_images(self.files["images"])
         self.tested = self.images.fold == UNSEEN
         self.steps = {step.name: step for step in map(load_step, self.files["steps"])}
+        self.step_files = dict(zip(self.steps, self.files["steps"], strict=True))
         self.last = load_step(self.files["last"])
         self.truths = read_truths(self.files["boxes"], self.last.detections)
 
@@ -35,6 +36,24 @@ class Conclusion:
             name: class_figures(step.detections, self.truths, self.tested, self.run.data.protocol)
             for name, step in steps.items()
         }
+
+    @cached_property
+    def deltas(self) -> dict[str, float]:
+        """By stage. The baseline's own detections hide no memorised window, and would not compare."""
+        deltas = {name: step.delta for name, step in self.steps.items() if step.kept} | {
+            "final": self.last.delta
+        }
+        return {name: x for name, x in deltas.items() if name != "baseline" or not self.run.hides_memorised}
+
+    @property
+    def kept(self) -> list[str]:
+        """The stages that the detector has."""
+        learned = ["appearance", *(f"iteration-{number}" for number in range(1, len(self.steps)))]
+        return [
+            name
+            for name, step in self.steps.items()
+            if step.kept and name not in learned[self.files["kept"] + 1 :]
+        ]
 
     @cached_property
     def final(self) -> dict[str, Detections]:

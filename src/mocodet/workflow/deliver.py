@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mocodet.chain import probabilities
 from mocodet.data.caltech_results import write_results
 from mocodet.data.detections import write_detections, write_table
-from mocodet.detector import as_frame, probabilities
+from mocodet.detector import as_frame
 from mocodet.files import atomic, write_text
 from mocodet.metrics.rows import mean_figure
 from mocodet.report.faults import unlabelled
@@ -44,9 +45,8 @@ def deliver(folder: Path, done: Conclusion) -> None:
 def _summary(done: Conclusion) -> list[str]:
     data, figures, tested = done.run.data, done.figures, done.tested
     width = max(map(len, [*figures, *done.truths])) + 2
-    deltas = {name: f"{step.delta:7.2f}" for name, step in done.steps.items() if step.kept}
-    if done.run.hides_memorised:  # the baseline's own detections hide nothing, so they do not compare
-        deltas["baseline"] = ""
+    deltas = {name: f"{delta:7.2f}" for name, delta in done.deltas.items()}
+    remarks = dict.fromkeys(set(done.steps) - set(done.kept), "  not kept")
     return [
         f"{done.protocol.measure} {mean_figure(figures['final']):.2f}",
         f"protocol: {done.protocol.title}",
@@ -56,5 +56,8 @@ def _summary(done: Conclusion) -> list[str]:
         *(f"{label:{width}}{x:6.2f}".replace("   nan", "undefined") for label, x in figures["final"].items()),
         "",
         f"{'stage':{width}}  test  delta",
-        *(f"{stage:{width}}{mean_figure(figures[stage]):6.2f}{delta}" for stage, delta in deltas.items()),
+        *(
+            f"{stage:{width}}{mean_figure(own):6.2f}{deltas.get(stage, '')}{remarks.get(stage, '')}"
+            for stage, own in figures.items()
+        ),
     ]

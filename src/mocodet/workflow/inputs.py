@@ -60,16 +60,7 @@ def missing_models(run: Run, downloads: Downloads) -> dict[str, str]:
 
 def prepare(run: Run) -> Inputs:
     """Once for all runs that agree on these settings, as the variants of a table do."""
-    key = (
-        Path.cwd(),
-        run.data,
-        run.baseline,
-        run.architecture,
-        run.working_size,
-        run.classes,
-        run.folds,
-        run.seed,
-    )
+    key = run.data, run.baseline, run.architecture, run.working_size, run.classes, run.folds, run.seed
     if key not in _prepared:
         _prepared[key] = _prepare(run)
     return _prepared[key]
@@ -99,12 +90,9 @@ def _prepare(run: Run) -> Inputs:
         )
 
     # Runs on other splits share shards that are cut by split. A trained baseline differs by fold.
-    size, cut = run.baseline.shard_size, "split"
+    size, cut = run.baseline.shard_size, "fold" if run.architecture else "split"
     if run.architecture:
-        training.images["fold"], cut = (
-            assign_folds(training.images["group"].to_numpy(), run.folds, run.seed),
-            "fold",
-        )
+        training.images["fold"] = assign_folds(training.images["group"].to_numpy(), run.folds, run.seed)
     training_shards, test_shards = _shards(training, cut, source, size), _shards(test, "split", source, size)
     images = pd.concat([*training_shards.values(), *test_shards.values()], ignore_index=True)
     fold = assign_folds(images["group"][: len(training.images)].to_numpy(), run.folds, run.seed)

@@ -30,7 +30,7 @@ def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
         if "shard" in wildcards:
             arguments["shard"] = wildcards["shard"]
 
-    name = f"{snakemake.rule} {out.stem}".replace("%", "%%")
+    name = f"{snakemake.rule} {arguments.get('label', out.stem)}".replace("%", "%%")
     handlers: list[logging.Handler] = [
         logging.FileHandler(snakemake.log[0], "w", "utf-8"),
         logging.StreamHandler(),

@@ -1,4 +1,4 @@
-"""Running the workflow for someone who does not know Snakemake: a saved run, its progress and one-line faults."""
+"""Running the workflow for `mocodet train`: a saved run, its progress, and faults in one line."""
 
 import errno
 import os
@@ -19,7 +19,7 @@ from mocodet.workflow.config import Config, load_config, merge, read_yaml
 from mocodet.workflow.job import FAULT
 
 QUIET_SECONDS = 15  # between two lines of progress
-_JOB_LINE = re.compile(r"\d\d:\d\d:\d\d (\w+)( \S+): (.*)")
+_JOB_LINE = re.compile(r"\d\d:\d\d:\d\d (\w+)( .*?): (.*)")
 _VERDICTS = {"evaluate", "decide", "class_context", "topic_context"}
 
 
@@ -53,7 +53,7 @@ def launch(target: Path, cores: int) -> None:
         "encoding": "utf-8",
         "errors": "replace",
     }
-    with subprocess.Popen(command, **output) as process:  # type: ignore[arg-type, call-overload]
+    with subprocess.Popen(command, **output) as process:  # type: ignore[call-overload]
         try:
             with log.open("w", buffering=1, encoding="utf-8") as file:
                 fault = _follow(process.stdout, file)

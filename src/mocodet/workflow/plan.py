@@ -54,6 +54,8 @@ class Plan(Stages):
             "steps": list(dict.fromkeys(steps + rescoring)),
             "last": last,
             "detector": detector,
+            "decisions": self.decisions[:done],
+            "selections": self.targets.get(f"selection-{max(kept, 1)}", []),
             "images": self.inputs.images,
             "boxes": self.inputs.test_boxes,
         }
@@ -151,10 +153,8 @@ class Plan(Stages):
             "plain": self.plain.step if self._optional else None,
             "earlier": self.decisions[-1:],
         }
-        suffix, rule = (
-            f"-{len(self.states) - 1}",
-            {"settings": self.run.evolution, "protocol": self.run.data.protocol},
-        )
+        suffix = f"-{len(self.states) - 1}"
+        rule = {"settings": self.run.evolution, "protocol": self.run.data.protocol}
         self.decisions.append(self._stage("decision", "decision.json", needs, suffix, **rule))
 
     def _context(self, number: int) -> Needs:

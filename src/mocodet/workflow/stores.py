@@ -1,9 +1,12 @@
 """A class's feature store, from the files that hold its blocks."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from mocodet import hdf5
-from mocodet.evolve.store import FINAL_MAP, PART_MAPS, Block, Store
+from mocodet.evolve.store import FINAL_MAP, FORMAT, PART_MAPS, VERSION, Block, Store
 from mocodet.moco.descriptor import Moco
 from mocodet.rows import Candidates
 from mocodet.workflow.shards import class_rows
@@ -26,5 +29,20 @@ def open_store(
         blocks.append(Block("appearance", hdf5.load(appearance, "features")))
     for name, path in ((FINAL_MAP, final_map), (PART_MAPS, part_maps)):
         if path:
-            blocks.append(Block(name, hdf5.open_file(path)["codes"], hdf5.load(path, "moco", Moco)))
+            blocks.append(read_codes(path, name))
     return table, Store(blocks)
+
+
+def write_codes(path: Path, moco: Moco, pieces: Iterable[np.ndarray]) -> None:
+    with hdf5.create(path) as file:
+        for name, value in {"format": FORMAT, "version": VERSION, "moco": moco}.items():
+            hdf5.write(file, name, value)
+        for codes in pieces:
+            hdf5.append(file, "codes", codes)
+
+
+def read_codes(path: Path, name: str) -> Block:
+    """The file stays open, and its rows are read when asked for."""
+    with hdf5.diagnosing(path, "feature store"):
+        hdf5.check_version(file := hdf5.open_file(path), VERSION)
+        return Block(name, file["codes"], hdf5.read(file, "moco", Moco))

@@ -1,0 +1,115 @@
+"""Detecting objects in many files, on several cores. A file that cannot be used does not stop the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+from uuid import UUID, uuid4
+
+import joblib
+import pandas as pd
+import psutil
+
+from mocodet.data import seq
+from mocodet.data.dataset import Dataset
+from mocodet.data.exports import file_name
+from mocodet.data.images import SUFFIXES, image_names, inspect_image, load_image
+from mocodet.detector import Detector
+from mocodet.errors import InputError
+from mocodet.files import write_bytes
+
+IMAGES_PER_WORKER = 6  # a worker takes as long to start as a few images take to scan
+SHOWN_PROBABILITY, SHOWN_SCORE = 0.5, -0.5  # what drawings show without a threshold
+
+
+class Item(NamedTuple):
+    name: str
+    path: Path
+    upright: bool = True
+
+
+def find_images(arguments: Sequence[Path]) -> tuple[list[Path], list[str]]:
+    """The images and videos' frames in some files and folders, and the faults met on the way."""
+    paths, faults = [], []
+    for argument in arguments:
+        inside = (file for file in argument.rglob("[!.]*") if file.suffix.lower() in {*SUFFIXES, ".seq"})
+        if not (files := sorted(inside) if argument.is_dir() else [argument]):
+            faults.append(f"{argument}: this folder holds no images")
+        for file in files:
+            try:
+                video = seq.open_video(file) if seq.is_video(file) else None
+                paths += [seq.frame_path(file, k) for k in range(len(video.spans))] if video else [file]
+                faults += [video.fault] if video and video.fault else []
+            except InputError as error:
+                faults.append(str(error))
+    return list(dict.fromkeys(paths)), faults
+
+
+def named(paths: Sequence[Path], dataset: Dataset | None) -> list[Item]:
+    """With a `dataset`, under its names and turned as its boxes are."""
+    if dataset is None:
+        return list(map(Item, image_names(paths), paths))
+    known = {(dataset.root / row.path).resolve(): row for row in dataset.images.itertuples()}
+    if strangers := [path for path in paths if path.resolve() not in known]:
+        raise InputError(f"{strangers[0]}: not an image of the data set in {dataset.root}")
+    return [Item((row := known[path.resolve()]).image, path, row.upright) for path in paths]
+
+
+@dataclass(frozen=True)
+class Batch:
+    models: tuple[Path, ...]
+    classes: tuple[str, ...] | None = None
+    threshold: float | None = None
+    drawings: Path | None = None
+    id: UUID = field(default_factory=uuid4)  # a later batch opens the files anew
+
+    @property
+    def detector(self) -> Detector:
+        return _opened(self)
+
+    def run(self, items: Sequence[Item], cores: int) -> Iterator[pd.DataFrame | InputError]:
+        """Each item's detections or fault. The faults that show without scanning come first."""
+        needs = {}
+        for item in items:
+            try:
+                needs[item] = self.detector.memory(inspect_image(item.path).size, item.path)
+            except InputError as error:
+                yield error
+        room = psutil.virtual_memory().available // max(needs.values(), default=1)
+        workers = max(min(cores, len(needs) // IMAGES_PER_WORKER, room), 1)
+        yield from joblib.Parallel(workers, return_as="generator")(map(joblib.delayed(self._detect), needs))
+
+    def _detect(self, item: Item) -> pd.DataFrame | InputError:
+        try:
+            pixels = load_image(item.path, item.upright)
+        except InputError as error:
+            return error
+        found = self.detector.detect(pixels, self.threshold).assign(image=item.name)
+        if self.drawings:
+            from mocodet.data.draw import SUFFIX, drawn
+
+            shown = (
+                found
+                if self.threshold is not None
+                else found[found["score"] > found["label"].map(self._floors)]
+            )
+            picture = drawn(
+                pixels, shown, [f" {score:.2f}" for score in shown["score"]], self.detector.labels
+            )
+            write_bytes(self.drawings / f"{file_name(item.name)}{SUFFIX}", picture)
+        return found
+
+    @property
+    def _floors(self) -> dict[str, float]:
+        chains = self.detector.chains
+        return {
+            label: SHOWN_PROBABILITY if own.stages else SHOWN_SCORE for own in chains for label in own.labels
+        }
+
+
+@lru_cache(1)
+def _opened(batch: Batch) -> Detector:
+    """Once in each process."""
+    detector = Detector.open(batch.models)
+    return detector.only(batch.classes) if batch.classes else detector

@@ -1,0 +1,122 @@
+"""A baseline and the ordered stages that evolved from it, and their file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mocodet import hdf5
+from mocodet.dpm.baseline import Baseline, scan_memory
+from mocodet.errors import InputError
+from mocodet.evolve.iteration import Iteration
+from mocodet.evolve.start import Calibration, Description
+from mocodet.features.working_size import WorkingSize
+from mocodet.files import StrPath
+from mocodet.learn.linear import sigmoid
+from mocodet.moco.maps import evolved
+from mocodet.moco.public import ResponseMaps
+from mocodet.rescore.appearance import Appearance
+from mocodet.rescore.class_context import ClassContext
+from mocodet.rescore.probability import Probability
+from mocodet.rescore.refinement import Refinement
+from mocodet.rescore.suppression import Suppression
+from mocodet.rescore.topic_context import TopicContext
+from mocodet.rows import Detections
+from mocodet.scene import ClassState, Scene, Stage
+from mocodet.settings import ScanSettings
+
+FORMAT, VERSION = "mocodet detector", 2
+
+# The names are part of the file format.
+STAGES: dict[str, type] = {
+    "calibration": Calibration,
+    "description": Description,
+    "appearance": Appearance,
+    "iteration": Iteration,
+    "refinement": Refinement,
+    "suppression": Suppression,
+    "class-context": ClassContext,
+    "topic-context": TopicContext,
+    "probability": Probability,
+}
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A baseline and the stages that rescore its candidates. Without stages it is the baseline alone."""
+
+    baseline: Baseline
+    scan: ScanSettings | None = None
+    stages: tuple[Stage, ...] = ()
+    working: WorkingSize = field(default_factory=WorkingSize)
+
+    def memory(self, size: Sequence[int], name: object) -> int:
+        """The bytes that it needs for an image of this size. One that is too large is refused."""
+        samplings = (model.sampling for model in self.baseline.models)
+        return scan_memory(samplings, np.array(size), self.working.of(np.array(size)), name)
+
+    @property
+    def labels(self) -> list[str]:
+        return [model.label for model in self.baseline.models]
+
+    @property
+    def stage_names(self) -> list[str]:
+        names = {kind: name for name, kind in STAGES.items()}
+        return [names[type(stage)] for stage in self.stages]
+
+    def detect(self, image: np.ndarray, threshold: float | None) -> dict[str, Detections]:
+        if not self.stages:
+            return dict(zip(self.labels, self.baseline.detect(self.working(image), threshold), strict=True))
+        found = probabilities(self._scene(image, self.stages).detections)
+        return {
+            label: own if threshold is None else own[own.score > threshold] for label, own in found.items()
+        }
+
+    def response_maps(self, image: np.ndarray, after_stages: bool) -> dict[str, ResponseMaps]:
+        scene, maps = self._scene(image, self.stages if after_stages else ()), {}
+        for label, state in scene.classes.items():
+            grid, changes = state.grid, state.score - state.calibrated
+            (flat,) = evolved(grid, state.final_map, state.candidates, changes[:, None])
+            levels = [grid.level(flat, level) for level in range(len(grid.pitch))]
+            maps[label] = ResponseMaps(levels, grid.pitch / scene.picture.zoom[0])
+        return maps
+
+    def _scene(self, image: np.ndarray, stages: Sequence[Stage]) -> Scene:
+        scene = Scene(self.working(image))
+        evidence = self.baseline.evidence(scene.picture, self.scan or ScanSettings(at_most=1))
+        for label, found in zip(self.labels, evidence, strict=True):
+            scene.classes[label] = ClassState(found.candidates, found.grid, found.final_map, found.parts)
+        for stage in stages:
+            stage.apply(scene)
+        return scene
+
+    def save(self, path: StrPath) -> None:
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "checksum": hdf5.checksum(self),
+            "stages": self.stage_names,
+        }
+        stages = {f"stage-{k}": stage for k, stage in enumerate(self.stages)}
+        hdf5.save(path, **header, baseline=self.baseline, scan=self.scan, working=self.working, **stages)
+
+    @classmethod
+    def open(cls, path: StrPath) -> "Chain":
+        with hdf5.diagnosing(path, "detector"), hdf5.open_file(path) as file:
+            if "format" not in file.attrs or hdf5.read(file, "format", str) != FORMAT:
+                raise InputError(f"{path}: not a mocodet detector")
+            version = hdf5.check_version(file, VERSION)
+            names = hdf5.read(file, "stages", list)
+            chain = cls(
+                hdf5.read(file, "baseline", Baseline),
+                hdf5.read(file, "scan", ScanSettings | None),
+                tuple(hdf5.read(file, f"stage-{k}", STAGES[name]) for k, name in enumerate(names)),
+                hdf5.read(file, "working", WorkingSize) if version > 1 else WorkingSize(),
+            )
+            if version > 1 and hdf5.checksum(chain) != hdf5.read(file, "checksum", int):
+                raise ValueError("its weights do not have their checksum")
+            return chain
+
+
+def probabilities(found: Mapping[str, Detections]) -> dict[str, Detections]:
+    return {label: Detections(own.image, sigmoid(own.score), own.box) for label, own in found.items()}

@@ -1,0 +1,49 @@
+"""Writing detections for other tools: COCO results JSON, and the VOC devkit's text files."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from mocodet.data.dataset import Dataset
+from mocodet.errors import InputError
+from mocodet.files import write_text
+
+
+def write_coco_results(found: pd.DataFrame, path: Path, dataset: Dataset | None) -> None:
+    """With the ids of a COCO or YOLO `dataset`; otherwise images and labels go by name."""
+    rows = [
+        coco_ids(dataset, row.image, row.label)
+        | {"score": row.score, "bbox": [row.xmin, row.ymin, row.xmax - row.xmin, row.ymax - row.ymin]}
+        for row in found.itertuples()
+    ]
+    write_text(path, json.dumps(rows))
+
+
+def coco_ids(dataset: Dataset | None, image: str, label: str) -> dict[str, int | str]:
+    if not dataset or not (numbering := dataset.numbering.get(image)):
+        return {"image_id": image, "category_id": label}
+    category = next((key for key, name in numbering.labels.items() if name == label), None)
+    if category is None:
+        raise InputError(f"{dataset.root}: has no id for the label {label!r}; leave it out with --classes")
+    return {"image_id": _id(numbering.image) if numbering.image else image, "category_id": _id(category)}
+
+
+def write_devkit(found: pd.DataFrame, folder: Path, labels: Iterable[str]) -> None:
+    for label in labels:
+        lines = (
+            f"{row.image} {row.score} {row.xmin + 1} {row.ymin + 1} {row.xmax} {row.ymax}\n"
+            for row in found[found["label"] == label].itertuples()
+        )
+        write_text(folder / f"comp3_det_test_{file_name(label)}.txt", "".join(lines))
+
+
+def file_name(text: str) -> str:
+    """With what a file's name cannot hold escaped as in a URL."""
+    return re.sub(r'[%/\\:*?"<>|\x00-\x1f]', lambda found: f"%{ord(found[0]):02X}", text)
+
+
+def _id(text: str) -> int | str:
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]*", text) else text

@@ -1,0 +1,103 @@
+"""A report's charts, as data URLs of SVG files, whose text the browser sets."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mocodet.metrics import caltech
+from mocodet.metrics.rows import outcomes, targets
+from mocodet.metrics.voc import IGNORED, TRUE, tally
+from mocodet.report.pictures import data_url
+from mocodet.rescore.context import Found
+from mocodet.rows import Detections, Truth
+
+COLUMNS, POINTS = 5, 300
+BINS = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001])
+MIN_IN_BIN = 10
+GREY = "0.6"
+
+
+def progress(stages: Sequence[str], tested: Sequence[float], deltas: Sequence[float], measure: str) -> str:
+    figure, (axes,) = _panels(1, 6.5, 3)
+    axes.plot(stages, deltas, "o--", color=GREY, label="delta: training images, out of fold")
+    axes.plot(stages, tested, "o-", label="test images")
+    axes.set_ylabel(measure)
+    axes.tick_params(axis="x", rotation=25)
+    axes.legend(frameon=False)
+    return _svg(figure)
+
+
+def curves(detectors: Mapping[str, Found], truths: Mapping[str, Truth], images: int, protocol: str) -> str:
+    """For each class, precision against recall, or the miss rate against false positives per image."""
+    side = 4.5 if len(truths) == 1 else 2.3
+    figure, panels = _panels(len(truths), side, side)
+    for axes, (label, truth) in zip(panels, truths.items(), strict=False):
+        objects = len(targets(truth, protocol))
+        for number, (name, found) in enumerate(detectors.items()):
+            scores, outcome = found[label].score, outcomes(found[label], truth, protocol)
+            if protocol == "caltech":
+                x, y = caltech.curve(scores, outcome, objects, images)
+                name = f"{caltech.log_average(x, y):.1f}% {name}"
+            else:
+                hits, detections = tally(scores, outcome)
+                x, y = hits / (objects or np.nan), hits / detections
+            some = np.unique(np.geomspace(1, max(len(x), 1), POINTS).astype(int))[: len(x)] - 1
+            axes.plot(x[some], y[some], color=f"C{number - 1}" if number else GREY, label=_text(name))
+        if protocol == "caltech":
+            axes.set(xlim=(0.005, 10), ylim=(1, 100), xscale="log", yscale="log")
+            axes.set(xlabel="false positives per image", ylabel="miss rate, %")
+            axes.set_yticks(ticks := [1, 2, 5, 10, 20, 30, 50, 100], map(str, ticks))
+            axes.legend(frameon=False)
+        else:
+            axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="recall", ylabel="precision")
+        axes.set_title(_text(label))
+    panels[0].legend(frameon=False, loc="lower left")
+    return _svg(figure)
+
+
+def reliability(found: Found, truths: Mapping[str, Truth], protocol: str) -> str:
+    """How often detections of each probability are right: in each class, and in all together."""
+    figure, (axes,) = _panels(1, 4, 4)
+    axes.plot([0, 1], [0, 1], ":", color="black", label="perfect")
+    judged = np.concatenate([outcomes(own, truths[label], protocol) for label, own in found.items()])
+    scores = Detections.concatenate(found.values()).score
+    classes = np.repeat(np.arange(len(found)), list(map(len, found.values())))
+    for number in range(len(found)):
+        own = classes == number
+        axes.plot(*_binned(scores[own], judged[own]), color="0.8", label=None if number else "each class")
+    axes.plot(*_binned(scores, judged), "o-", label="all classes")
+    axes.set(xlabel="score", ylabel="share that is right")
+    axes.legend(frameon=False)
+    return _svg(figure)
+
+
+def _binned(scores: np.ndarray, judged: np.ndarray) -> list[np.ndarray]:
+    scores, right = scores[judged != IGNORED], 1.0 * (judged[judged != IGNORED] == TRUE)
+    counts, *sums = (np.histogram(scores, BINS, weights=weights)[0] for weights in (None, scores, right))
+    return [own[counts >= MIN_IN_BIN] / counts[counts >= MIN_IN_BIN] for own in sums]
+
+
+def _panels(count: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
+    rows, columns = -(-count // COLUMNS), min(count, COLUMNS)
+    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    panels = [figure.add_subplot(rows, columns, 1 + number) for number in range(count)]
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def _text(text: str) -> str:
+    """Not mathematics, and short enough for a panel."""
+    return (text if len(text) <= 28 else f"{text[:27]}\N{HORIZONTAL ELLIPSIS}").replace("$", r"\$")
+
+
+def _svg(figure: Figure) -> str:
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(content := BytesIO(), format="svg", metadata={"Date": None})
+    return data_url(content.getvalue(), "svg+xml")

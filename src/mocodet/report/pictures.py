@@ -1,0 +1,82 @@
+"""A report's pictures, as data URLs: pieces of photographs, filters and response maps."""
+
+from base64 import b64encode
+from functools import cache
+from io import BytesIO
+
+import numpy as np
+from matplotlib import colormaps
+from PIL import Image, ImageDraw
+from scipy.ndimage import gaussian_filter
+
+from mocodet.dpm.model import Component
+from mocodet.moco.public import ResponseMaps
+
+THUMBNAIL, MAP_WIDTH = 180, 320
+GLYPH = 9  # pixels for a part's cell
+COLOURS = {True: "#00e08a", False: "#ff4d5e", None: "#ffd23f"}
+
+
+def data_url(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"
+
+
+def crop(pixels: np.ndarray, box: np.ndarray, right: bool | None, labelled: np.ndarray) -> str:
+    """A square around a box, with the labelled boxes in white."""
+    side = max(1.5 * (box[2:] - box[:2]).max(), 16)
+    corner = np.tile((box[:2] + box[2:] - side) / 2, 2)
+    window = (corner + np.array([0, 0, side, side])).round().tolist()
+    picture = Image.fromarray(pixels).crop(window).resize((THUMBNAIL, THUMBNAIL))
+    pen = ImageDraw.Draw(picture)
+    for own, colour, width in [*((own, "white", 1) for own in labelled), (box, COLOURS[right], 2)]:
+        pen.rectangle(((own - corner) * THUMBNAIL / side).tolist(), outline=colour, width=width)
+    return _encoded(picture, "jpeg")
+
+
+def photograph(pixels: np.ndarray) -> str:
+    picture = Image.fromarray(pixels)
+    picture.thumbnail((MAP_WIDTH, MAP_WIDTH))
+    return _encoded(picture, "jpeg")
+
+
+def heat(maps: ResponseMaps, level: int, size: np.ndarray) -> str:
+    """One smoothed level over an image of `size`, its height and width."""
+    grey = gaussian_filter(maps.levels[level].astype(np.float32), 1.5, radius=3)
+    zoom = min(MAP_WIDTH / size.max(), 1)
+    y, x = (np.rint(np.arange(max(round(n * zoom), 1)) / zoom / maps.pitch[level]).astype(int) for n in size)
+    colours = colormaps["magma"](
+        grey.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip") / 255, bytes=True
+    )
+    return _encoded(Image.fromarray(colours[..., :3]), "png")
+
+
+def filters(component: Component) -> str:
+    """The root's positive weights as oriented strokes and, beside it, the parts at their anchors."""
+    root = _strokes(component.root, 2 * GLYPH)
+    panels = [root]
+    if len(component.parts):
+        panels += [np.full((len(root), 4), 255), placed := root // 4]
+        for part, (y, x) in zip(component.parts, component.anchors * GLYPH, strict=True):
+            framed = np.pad(_strokes(part, GLYPH)[1:-1, 1:-1], 1, constant_values=150)
+            window = placed[max(y, 0) : y + len(framed), max(x, 0) : x + len(framed)]
+            window[:] = framed[: window.shape[0], : window.shape[1]]
+    return _encoded(Image.fromarray(np.hstack(panels).astype(np.uint8)), "jpeg")
+
+
+def _strokes(weights: np.ndarray, side: int) -> np.ndarray:
+    strengths = np.maximum(weights[..., :27], 0).reshape(*weights.shape[:2], 3, 9).sum(axis=2) ** 2
+    cells = np.einsum("yxo,oij->yixj", strengths, _glyphs(side)).reshape(len(weights) * side, -1)
+    return (255 * np.sqrt(cells / max(cells.max(), 1e-12))).astype(np.int64)
+
+
+@cache
+def _glyphs(side: int) -> np.ndarray:
+    """For each orientation, the edge that has that gradient."""
+    y, x = np.indices((side, side)) - (side - 1) / 2
+    angle = np.deg2rad(20 * np.arange(9))[:, None, None]
+    return np.maximum(1 - np.abs(x * np.cos(angle) + y * np.sin(angle)), 0) ** 2 * (np.hypot(x, y) < side / 2)
+
+
+def _encoded(picture: Image.Image, kind: str) -> str:
+    picture.save(content := BytesIO(), kind, quality=80)
+    return data_url(content.getvalue(), kind)

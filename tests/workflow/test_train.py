@@ -1,0 +1,106 @@
+"""`mocodet demo` and `mocodet train`, from boxes to a report."""
+
+import re
+import shutil
+from contextlib import chdir
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from data.exports import edit
+from PIL import Image
+from workflow.project import DELIVERY, Project, assert_detect_agrees
+
+import mocodet
+from mocodet.cli import main
+from mocodet.data.demo import write_demo
+from mocodet.features.working_size import WorkingSize
+from mocodet.metrics.overlap import CORNERS
+
+FINAL = "results/demo/final_map.txt"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("demo"))
+    with chdir(project.folder):
+        assert main(["demo", "--images", "60"]) == 0
+    return project
+
+
+def test_the_evolved_detector_beats_its_baseline_and_detect_agrees(demo):
+    means = demo.table("demo/ap.csv").groupby("stage")["ap"].mean()
+    assert means["final"] > means["baseline"] + 5 > 55
+    split = demo.table("demo/split.csv")
+    assert split["split"].value_counts().to_dict() == {"train": 48, "test": 12}
+    names = split["image"][split["split"] == "test"][:4]
+    assert_detect_agrees(demo, "demo", [demo / f"results/demo/images-60/{name}.jpg" for name in names])
+
+
+def test_each_training_stage_is_scored_in_its_log(demo):
+    for stage in ("roots", "parts", "model"):
+        (log,) = demo.folder.glob(f"results/cache/{stage}/*/wheel.log")
+        assert re.search(r"AP \d+\.\d against \d+ hard negatives", log.read_text())
+
+
+def test_plain_snakemake_goes_on_from_the_saved_run(demo, tmp_path):
+    project = demo.copy(tmp_path / "copy")
+    edit(project / "results/demo/config.yaml", "topics: 3", "topics: 2")
+    assert set(project.run("-n", FINAL)) <= {
+        "topic_context",
+        "fit_probabilities",
+        "assemble_detector",
+        *DELIVERY,
+    }
+    assert "rule topic_context" in project.output
+
+
+def test_a_large_photograph_is_reduced_and_its_boxes_are_in_its_own_pixels(demo):
+    detector, small = (
+        mocodet.load(demo / "results/demo/detector.h5"),
+        Image.open(demo / "results/demo/images-60/0001.jpg"),
+    )
+    large = small.resize((25 * small.width, 25 * small.height))
+    (chain,) = detector.chains
+    reducing = replace(
+        detector, chains=(replace(chain, working=WorkingSize(1, small.width * small.height / 1e6)),)
+    )
+    expected, found = (own.detect(image).iloc[0] for own, image in [(detector, small), (reducing, large)])
+    np.testing.assert_allclose(found[CORNERS].to_numpy(float) / 25, expected[CORNERS].to_numpy(float), atol=3)
+
+
+@pytest.mark.parametrize(
+    ("images", "options", "message"),
+    [
+        (1, [], "has no images to score on"),
+        (9, ["--classes", "kite"], "hold no kite, but balloon, wheel"),
+        (9, ["--baseline", "gone.h5"], "gone.h5: no such model file"),
+        (9, ["--negatives", "results"], "holds no images"),
+        (9, ["--name", "../up"], "cannot name a folder"),
+    ],
+)
+def test_a_mistake_ends_in_one_line_and_leaves_no_run(
+    tmp_path, monkeypatch, capsys, images, options, message
+):
+    write_demo(tmp_path / "set", images)
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", "set", *options]) == 2
+    assert message in capsys.readouterr().err.splitlines()[-1]
+    assert not (tmp_path / "results/set").exists()
+
+
+def test_a_truncated_image_is_named(tmp_path, monkeypatch, capsys):
+    write_demo(tmp_path / "set", 4)
+    (tmp_path / "set/0002.jpg").write_bytes((tmp_path / "set/0002.jpg").read_bytes()[:2000])
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", "set"]) == 2
+    assert "0002.jpg: cannot read the image" in capsys.readouterr().err
+
+
+def test_another_data_set_of_the_same_name_does_not_take_the_run_s_folder(
+    demo, tmp_path, monkeypatch, capsys
+):
+    shutil.copytree(demo / "results/demo/images-60", tmp_path / "demo")
+    monkeypatch.chdir(demo.folder)
+    assert main(["train", str(tmp_path / "demo")]) == 2
+    assert "choose a --name" in capsys.readouterr().err
