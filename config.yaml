@@ -69,7 +69,9 @@ appearance:
 # Response maps, and the lattice on which the final one is read. `stride` spaces its points, in cells and
 # levels; `kernel` and `sigma` are the Gaussian's.
 maps:
-  use: [final, parts]  # [] evolves without MOCO
+  # The baseline's `final` map and its `parts`' maps, or a map `drawn` from the candidates' scores; [] is no MOCO.
+  # null is [drawn] for a baseline that may have memorised the training images, and otherwise [final, parts].
+  use: null
   lattice: {width: 11, height: 11, levels: 9, stride: 1, kernel: 7, sigma: 1.5}
   evolve_parts: false  # give each part a detector, whose scores change its map (section 3.3)
 
@@ -150,7 +152,7 @@ runs:
   voc07-paper:  # all that the MOCO paper describes and nothing else, forced to six iterations
     extends: voc07-baseline
     descriptors: [fhog]
-    maps: {evolve_parts: true}
+    maps: {use: [final, parts], evolve_parts: true}
     evolution: {min_iterations: 6, max_iterations: 6}
   voc07-ablation:  # the setting of its section 4.1: five classes, train -> val, one iteration
     extends: voc07-baseline

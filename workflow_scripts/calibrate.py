@@ -10,11 +10,20 @@ from mocodet.workflow.tables import read_images, read_truths
 
 
 def job(
-    out: Path, label: str, candidates: Path, images: Path, boxes: Path, folds: int, settings: ExampleSettings
+    out: Path,
+    label: str,
+    candidates: Path,
+    images: Path,
+    boxes: Path,
+    folds: int,
+    settings: ExampleSettings,
+    cross_fitted: bool = False,
 ):
     table = hdf5.load(candidates, "candidates", Candidates)
     examples = label_examples(table, read_truths(boxes, [label])[label], read_images(images).fold, settings)
     models = calibrate(table.score, examples, folds)
+    if cross_fitted:
+        models = examples.recentred(models, table.score[:, None])
     hidden = examples.memorised(table.score) & settings.hide_memorised
     hdf5.save(
         out,

@@ -25,7 +25,7 @@ def job(
     scores = hdf5.load(components, "score"), hdf5.load(previous, "score")
     x = fusion_features(*scores, hdf5.load(candidates, "candidates/component"), len(detectors[0].own))
     trainings = map(examples.training, range(len(detectors)))
-    fusion = tuple(train_fusion(x[rows], examples[rows], settings) for rows in trainings)
+    fusion = examples.recentred([train_fusion(x[rows], examples[rows], settings) for rows in trainings], x)
     model = Evolved(hdf5.load(components, "mocos", dict[str, Moco]), detectors, fusion)
     score = apply_linear(fusion, x, examples.fold)[:, 0]
     hdf5.save(out, model=model, score=score, part_changes=hdf5.load(components, "part_changes"))

@@ -141,7 +141,7 @@ class MocoSettings(Settings):
 
 
 class MapSettings(Settings):
-    use: tuple[Literal["final", "parts"], ...] = ("final", "parts")
+    use: tuple[Literal["final", "drawn", "parts"], ...] | None = None
     lattice: Lattice = Lattice()
     evolve_parts: bool = False
 

@@ -2,8 +2,8 @@ import lightgbm
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from mocodet.learn.folds import UNSEEN, assign_folds, out_of_fold
-from mocodet.learn.linear import fit_logistic, fit_ridge, sigmoid
+from mocodet.learn.folds import UNSEEN, apply_linear, assign_folds, out_of_fold, recentred
+from mocodet.learn.linear import Linear, fit_logistic, fit_ridge, sigmoid
 from mocodet.learn.trees import Trees
 
 
@@ -47,3 +47,13 @@ def test_a_group_stays_in_one_fold():
     folds = assign_folds(np.tile(np.arange(30), 2), 3, seed=0)
     assert (folds[:30] == folds[30:]).all()
     assert np.bincount(folds).tolist() == [20, 20, 20]
+
+
+def test_recentring_removes_each_fold_s_offset():
+    rng = np.random.default_rng(0)
+    logits, fold = rng.normal(0, 2, 9000), np.arange(9000) % 3
+    positive, x = rng.random(9000) < sigmoid(logits), (logits + np.array([2, 0, -2])[fold])[:, None]
+    models = [Linear(np.ones((1, 1), np.float32), np.zeros(1))] * 3
+    np.testing.assert_allclose(
+        apply_linear(recentred(models, x, positive, fold), x, fold)[:, 0], logits, atol=0.15
+    )

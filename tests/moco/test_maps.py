@@ -3,7 +3,15 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from synthetic import candidates_at
 
-from mocodet.moco.maps import Grid, evolved, neighbourhoods, part_neighbourhoods, squash
+from mocodet.moco.maps import (
+    BLANK,
+    Grid,
+    drawn_neighbourhoods,
+    evolved,
+    neighbourhoods,
+    part_neighbourhoods,
+    squash,
+)
 from mocodet.settings import Lattice
 
 GRID = Grid(np.array([200, 320]), 8 * 2 ** (np.arange(14) / 10))
@@ -46,3 +54,16 @@ def test_each_part_map_takes_its_own_change():
     parts, candidates = np.full((1, 3, 9, 11, 11), 100, np.uint8), candidates_at([[4, 10, 10]])
     after = part_neighbourhoods(GRID, parts, candidates, np.array([[1.0, 0, -1]]), Lattice())
     assert np.sign(after[0, :, 4, 5, 5] - 100.0).tolist() == [1, 0, -1]
+
+
+def test_a_drawn_map_shows_each_candidate_s_logit_and_nothing_of_a_hidden_one():
+    candidates, lattice = candidates_at([[4, 6, 6], [4, 6, 7], [4, 6, 16]]), Lattice(kernel=1)
+
+    def centres(logits, hidden=None):
+        return drawn_neighbourhoods(GRID, candidates, np.array(logits), lattice, hidden)[
+            :, 0, 4, 5, 5
+        ].tolist()
+
+    low, better, faint = centres([-2.0, 3, -9])
+    assert low == better > centres([-2.0, -5, -9])[0] > faint == BLANK
+    assert centres([-2.0, 3, -9], np.array([False, True, False])) == centres([-2.0, -5, -9])

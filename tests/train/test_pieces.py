@@ -123,7 +123,8 @@ def test_the_shape_follows_the_boxes(width, height, size, parts):
 
 @pytest.mark.parametrize(("count", "views"), [(5, 1), (90, 2), (1000, 3)])
 def test_few_objects_get_few_views(count, views):
-    boxes = np.column_stack([np.zeros((count, 2)), np.full(count, 50), np.arange(count, 0, -1)])
-    groups = aspect_groups(boxes, 3)
+    boxes = np.column_stack([np.zeros((count, 2)), np.full(count, 50), np.linspace(120, 30, count)])
+    groups = aspect_groups(boxes, Architecture())
     assert (groups[0], groups[-1]) == (views - 1, 0)
     assert np.ptp(np.bincount(groups)) <= 1
+    assert not aspect_groups(boxes[[0] * count], Architecture()).any()  # alike, so one view

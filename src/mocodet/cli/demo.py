@@ -11,6 +11,7 @@ SETTINGS = {  # the drawings are simple
     "baseline": {"source": "train"},
     "training": {"root_rounds": 1, "part_rounds": 2, "round_megapixels": 2},
     "appearance": {"codebook": {"gradient_words": 8, "colour_words": 8, "images": 20}},
+    "maps": {"lattice": {"width": 21, "height": 7, "levels": 5}},  # far enough to see the other wheel
     "evolution": {"max_iterations": 2},
     "topic_context": {"topics": 3},
 }

@@ -1,10 +1,12 @@
 """Which candidates are positive and negative examples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from mocodet.learn.folds import UNSEEN, training_rows
+from mocodet.learn.folds import UNSEEN, recentred, training_rows
+from mocodet.learn.linear import Linear
 from mocodet.metrics.overlap import claim
 from mocodet.rows import Detections, Rows, Truth, runs
 from mocodet.settings import ExampleSettings
@@ -29,6 +31,9 @@ class Examples(Rows):
     def training(self, held_out: int) -> np.ndarray:
         """The rows that the model for a fold may learn from."""
         return np.flatnonzero(training_rows(self.training_fold, held_out))
+
+    def recentred(self, models: Sequence[Linear], x: np.ndarray) -> tuple[Linear, ...]:
+        return recentred(models, x, self.positive, self.training_fold)
 
     def best_placed(self, count: int) -> np.ndarray:
         """At most `count` positives, ascending: each object's best-placed first, so that none dominates."""

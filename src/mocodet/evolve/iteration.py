@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from mocodet.evolve.components import ComponentDetectors, corrections
 from mocodet.evolve.fusion import fusion_features
-from mocodet.evolve.store import FINAL_MAP, Block, Store
+from mocodet.evolve.store import DRAWN_MAP, FINAL_MAP, Block, Store
 from mocodet.learn.folds import apply_linear
 from mocodet.learn.linear import Linear
 from mocodet.moco.descriptor import Moco
-from mocodet.moco.maps import final_neighbourhoods, part_neighbourhoods
+from mocodet.moco.maps import drawn_neighbourhoods, final_neighbourhoods, part_neighbourhoods
 from mocodet.scene import ClassState, Scene
 
 
@@ -30,6 +30,8 @@ class Evolved:
                 values = final_neighbourhoods(
                     grid, state.final_map, candidates, state.score - state.calibrated, moco.lattice
                 )
+            elif name == DRAWN_MAP:
+                values = drawn_neighbourhoods(grid, candidates, state.score, moco.lattice)
             else:
                 values = part_neighbourhoods(grid, state.parts, candidates, state.part_changes, moco.lattice)
             blocks.append(Block(name, moco.encode(values, candidates.mirrored), moco))

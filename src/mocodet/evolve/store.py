@@ -13,7 +13,7 @@ from mocodet.rows import runs
 
 FORMAT, VERSION = "mocodet feature store", 1
 SLICE = 4096
-FINAL_MAP, PART_MAPS = "final map", "part maps"  # the blocks of context
+FINAL_MAP, DRAWN_MAP, PART_MAPS = "final map", "drawn map", "part maps"  # the blocks of context
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Block:
         if self.moco is None:
             return [(self.name, "no context")] * self.width
         maps = (
-            [self.name] if self.name == FINAL_MAP else [f"part {k + 1}" for k in range(self.stored.shape[1])]
+            [self.name] if self.name != PART_MAPS else [f"part {k + 1}" for k in range(self.stored.shape[1])]
         )
         return list(product(maps, self.moco.orders))
 

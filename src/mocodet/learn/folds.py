@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from mocodet.learn.linear import Linear, fit_logistic
+from mocodet.learn.linear import Linear, fit_logistic, sigmoid
 
 UNSEEN = -1  # the fold of an image that is not a training image
 
@@ -64,3 +64,24 @@ def fit_logistics(
 def apply_linear(models: Sequence[Linear], x: np.ndarray, fold: np.ndarray) -> np.ndarray:
     """(row, output), out of fold."""
     return out_of_fold(models, fold, lambda model, rows: model(x[rows]))
+
+
+def recentred(
+    models: Sequence[Linear], x: np.ndarray, positive: np.ndarray, fold: np.ndarray
+) -> tuple[Linear, ...]:
+    """Models of a logit, each with its bias fitted to the fold that it scores.
+
+    A fold's inputs come from its own earlier models, and are off by a constant. The next model learns to undo
+    the other folds' constants, which adds to this one's, so from stage to stage the folds would drift apart.
+    A bias changes no ranking within a fold, which is all that delta sees.
+    """
+    from scipy.optimize import brentq
+
+    def shift(logits: np.ndarray, wanted: int) -> float:
+        reach = len(logits) + 1  # a unit prior holds the shift where a fold has few examples
+        return brentq(lambda by: sigmoid(logits + by).sum() + by - wanted, -reach, reach)
+
+    return tuple(
+        Linear(model.weights, model.bias + shift(model(x[fold == k])[:, 0], positive[fold == k].sum()))
+        for k, model in enumerate(models)
+    )

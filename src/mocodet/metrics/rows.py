@@ -43,10 +43,15 @@ def figures(found: Detections, truth: Truth, weights: np.ndarray, protocol: str)
 def class_figures(
     found: Mapping[str, Detections], truths: Mapping[str, Truth], scored: np.ndarray, protocol: str
 ) -> dict[str, float]:
-    """Each class's figure on the images for which `scored` is true."""
-    return {label: figures(own, truths[label], scored[None], protocol)[0] for label, own in found.items()}
+    """Each class's figure on the images for which `scored` is true, or the mean over its rows."""
+    sets = np.atleast_2d(scored)
+    return {label: _mean(figures(own, truths[label], sets, protocol)) for label, own in found.items()}
 
 
 def mean_figure(by_class: Mapping[str, float]) -> float:
-    """A class without objects has no figure, and is left out."""
-    return float(pd.Series(by_class, dtype=float).mean())
+    return _mean(list(by_class.values()))
+
+
+def _mean(figures: list[float]) -> float:
+    """Where there are no objects there is no figure, and it is left out."""
+    return float(pd.Series(figures, dtype=float).mean())

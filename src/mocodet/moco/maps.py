@@ -12,6 +12,7 @@ from mocodet.settings import Lattice
 ALPHA = -1.5
 # Windows this near, in levels and in shares of their size, mostly overlap.
 SPREAD_LEVELS, SPREAD_SHARE = 3, 0.25
+BLANK, FAINTEST, DRAWN_GAIN = 8, -6, 0.75  # a drawn map's grey, the logit that leaves it so, and its contrast
 
 
 def squash(scores: np.ndarray) -> np.ndarray:
@@ -56,6 +57,22 @@ def final_neighbourhoods(
     `flat` is the baseline's map, and `changes` is how far the candidates' logits have moved from it.
     """
     return neighbourhoods(grid, evolved(grid, flat, candidates, changes[:, None]), candidates.cell, lattice)
+
+
+def drawn_neighbourhoods(
+    grid: Grid, candidates: Candidates, logits: np.ndarray, lattice: Lattice, hidden: np.ndarray | None = None
+) -> np.ndarray:
+    """As `final_neighbourhoods`, of a map that is drawn from the candidates' logits alone.
+
+    Around an object that the baseline was trained on, its own map has a peak that no new object gets, and
+    a detector would learn to look for that. This map leaves out the `hidden` windows and knows no others.
+    """
+    order = np.argsort(-logits, kind="stable")
+    order = order if hidden is None else order[~hidden[order]]
+    blank, changes = np.full(grid.starts[-1], BLANK, np.uint8), DRAWN_GAIN * np.maximum(logits - FAINTEST, 0)
+    return neighbourhoods(
+        grid, evolved(grid, blank, candidates[order], changes[order, None]), candidates.cell, lattice
+    )
 
 
 def part_neighbourhoods(

@@ -1,6 +1,7 @@
 """A report's pictures, as data URLs: pieces of photographs, filters and response maps."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from io import BytesIO
 
@@ -23,7 +24,7 @@ def data_url(content: bytes, kind: str) -> str:
 
 def crop(pixels: np.ndarray, box: np.ndarray, right: bool | None, labelled: np.ndarray) -> str:
     """A square around a box, with the labelled boxes in white."""
-    side = max(1.5 * (box[2:] - box[:2]).max(), 16)
+    side = max(2.2 * (box[2:] - box[:2]).max(), 16)
     corner = np.tile((box[:2] + box[2:] - side) / 2, 2)
     window = (corner + np.array([0, 0, side, side])).round().tolist()
     picture = Image.fromarray(pixels).crop(window).resize((THUMBNAIL, THUMBNAIL))
@@ -39,15 +40,15 @@ def photograph(pixels: np.ndarray) -> str:
     return _encoded(picture, "jpeg")
 
 
-def heat(maps: ResponseMaps, level: int, size: np.ndarray) -> str:
-    """One smoothed level over an image of `size`, its height and width."""
-    grey = gaussian_filter(maps.levels[level].astype(np.float32), 1.5, radius=3)
+def heat(maps: Sequence[ResponseMaps], level: int, size: np.ndarray) -> list[str]:
+    """The same smoothed level of several maps, on one scale, over an image of `size`: height and width."""
+    grey = gaussian_filter(np.array([own.levels[level] for own in maps], float), 1.5, radius=3, axes=(1, 2))
     zoom = min(MAP_WIDTH / size.max(), 1)
-    y, x = (np.rint(np.arange(max(round(n * zoom), 1)) / zoom / maps.pitch[level]).astype(int) for n in size)
-    colours = colormaps["magma"](
-        grey.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip") / 255, bytes=True
-    )
-    return _encoded(Image.fromarray(colours[..., :3]), "png")
+    for axis, length in enumerate(size, 1):
+        cells = np.arange(max(round(length * zoom), 1)) / zoom / maps[0].pitch[level]
+        grey = grey.take(np.rint(cells).astype(int), axis=axis, mode="clip")
+    colours = colormaps["magma"](np.sqrt(grey / grey.max(initial=1)), bytes=True)[..., :3]
+    return [_encoded(Image.fromarray(own), "png") for own in colours]
 
 
 def filters(component: Component) -> str:

@@ -63,7 +63,7 @@ class ClassAppearance:
         features = _features(boxes, sources, scenes, examples.fold)
         evidence = _evidence(previous, features, len(boxes), scene_column)
         blend = fit_logistics(evidence, examples.positive, examples.training_fold, folds, l2=1)
-        return cls(boxes, blend, scene_column), features
+        return cls(boxes, examples.recentred(blend, evidence), scene_column), features
 
     def logits(self, previous: np.ndarray, features: np.ndarray, fold: np.ndarray) -> np.ndarray:
         return apply_linear(

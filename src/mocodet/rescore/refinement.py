@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocodet.evolve.examples import Examples, hardest
-from mocodet.evolve.store import FINAL_MAP, Store, slices
+from mocodet.evolve.store import PART_MAPS, Store, slices
 from mocodet.learn.folds import apply_linear, training_rows
 from mocodet.learn.linear import Linear, fit_ridge
 from mocodet.metrics.overlap import extent, mirror_shifts
@@ -58,9 +58,9 @@ class Refinement:
 
 
 def _columns(store: Store) -> np.ndarray:
-    """f_I and the final map's 0th-order context, which says on which side the response peaks."""
+    """f_I and the class's maps' 0th-order context, which says on which side the response peaks."""
     widths = [
-        block.moco.plain_width * (block.name == FINAL_MAP) if block.moco else block.width
+        block.moco.plain_width * (block.name != PART_MAPS) if block.moco else block.width
         for block in store.blocks
     ]
     return np.concatenate(

@@ -6,7 +6,7 @@ mixture of them is inferred from the detector's scores. The product is normalise
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from mocodet.scene import Scene
 from mocodet.settings import TopicContextSettings
 
 PRIOR = 0.05  # LDA's alpha: few topics an image
-COUNT = 1 / 16  # words for each unit of logit: detections are weak evidence beside the prior
+COUNT, POWER = 1 / 64, 2  # from a logit to words: detections are weak evidence beside the prior
 STEPS = 30
 
 
@@ -33,6 +33,8 @@ STEPS = 30
 class TopicContext:
     topics: np.ndarray  # (topic, class): p(class | topic)
     classes: Corrections
+    count: float = 1 / 16  # the defaults are those of format version 1, which lacks these fields
+    power: int = 1
 
     @classmethod
     def train(
@@ -54,17 +56,20 @@ class TopicContext:
             settings.topics, doc_topic_prior=PRIOR, random_state=int(rng.integers(2**31))
         )
         words = lda.fit(present).components_
-        topics = words / words.sum(axis=1, keepdims=True)
-        return cls(
-            topics,
-            fit_corrections(found, _features(topics, found, len(fold)), truths, fold, folds, settings.l2),
-        )
+        stage = cls(words / words.sum(axis=1, keepdims=True), {}, COUNT, POWER)
+        features = stage._features(found, len(fold))
+        return replace(stage, classes=fit_corrections(found, features, truths, fold, folds, settings.l2))
 
     def __call__(self, found: Found, fold: np.ndarray) -> dict[str, Detections]:
-        return corrected(found, _features(self.topics, found, len(fold)), self.classes, fold)
+        return corrected(found, self._features(found, len(fold)), self.classes, fold)
 
     def apply(self, scene: Scene) -> None:
         scene.detections = self(scene.detections, np.array([UNSEEN]))
+
+    def _features(self, found: Found, images: int) -> Features:
+        """A class counts by how far its best logit stands above that of an absent class."""
+        logs = np.log(mixtures(self.topics, self.count * (best_scores(found, images) - ABSENT) ** self.power))
+        return lambda label: logs[found[label].image]
 
 
 def mixtures(topics: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -74,9 +79,3 @@ def mixtures(topics: np.ndarray, counts: np.ndarray) -> np.ndarray:
         mixture = PRIOR + mixture * ((counts / (mixture @ topics)) @ topics.T)
         mixture /= mixture.sum(axis=1, keepdims=True)
     return mixture
-
-
-def _features(topics: np.ndarray, found: Found, images: int) -> Features:
-    """A class counts by how far its best logit stands above that of an absent class."""
-    logs = np.log(mixtures(topics, COUNT * (best_scores(found, images) - ABSENT)))
-    return lambda label: logs[found[label].image]

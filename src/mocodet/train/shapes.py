@@ -12,10 +12,14 @@ MIN_SIDE, MAX_SIDE = 3, 24  # in cells; a part covers 3 x 3
 CELLS_PER_PART = 6
 
 
-def aspect_groups(boxes: np.ndarray, most: int) -> np.ndarray:
-    """Each box's view: groups of equal size, from wide to tall."""
-    views = np.clip(len(boxes) // OBJECTS_PER_VIEW, 1, most)
-    return np.argsort(np.argsort(_aspects(boxes), kind="stable")) * views // len(boxes)
+def aspect_groups(boxes: np.ndarray, architecture: Architecture) -> np.ndarray:
+    """Each box's view: groups of equal size from wide to tall, as many as get roots of different sizes."""
+    ranks = np.argsort(np.argsort(_aspects(boxes), kind="stable"))
+    for views in range(min(len(boxes) // OBJECTS_PER_VIEW, architecture.views), 1, -1):
+        groups = ranks * views // len(boxes)
+        if len({tuple(root_size(boxes[groups == view], architecture)) for view in range(views)}) == views:
+            return groups
+    return np.zeros_like(ranks)
 
 
 def root_size(boxes: np.ndarray, architecture: Architecture) -> np.ndarray:

@@ -44,7 +44,7 @@ class Trainer:
 
     def roots(self, label: str, architecture: Architecture) -> Cache:
         """A root for each aspect group: a whitened template first, then a latent SVM."""
-        groups = aspect_groups(self.objects.box, architecture.views)
+        groups = aspect_groups(self.objects.box, architecture)
         views = self._templates(groups, architecture)
         mirrors = [view.mirror_image() for view in views if self.settings.mirror]
         model = Model(label, (*views, *mirrors), -1.0, architecture.cell, margin=architecture.margin)

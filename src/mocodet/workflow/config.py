@@ -84,6 +84,13 @@ class Run(Settings):
         """A baseline that the run trains is cross-fitted, and has memorised nothing."""
         return self.examples.hide_memorised and not self.architecture
 
+    @property
+    def map_names(self) -> tuple[str, ...]:
+        """A baseline's own maps give away the objects that it has memorised."""
+        if self.maps.use is not None:
+            return self.maps.use
+        return ("drawn",) if self.hides_memorised and not self.maps.evolve_parts else ("final", "parts")
+
     @field_validator("descriptors")
     @classmethod
     def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -95,8 +102,10 @@ class Run(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.maps.evolve_parts and "parts" not in self.maps.use:
+        if self.maps.evolve_parts and "parts" not in self.map_names:
             raise ValueError("maps.evolve_parts needs parts in maps.use")
+        if {"final", "drawn"} <= set(self.map_names):
+            raise ValueError("maps.use takes final or drawn, not both")
         return self
 
 

@@ -45,6 +45,6 @@ def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
     except (InputError, OSError) as error:
         log.error("%s%s", FAULT, error)
         sys.exit(1)
-    except Exception:
-        log.exception("failed")
+    except Exception as error:
+        log.exception("%s%r; %s has more", FAULT, error, snakemake.log[0])
         sys.exit(1)

@@ -92,7 +92,14 @@ class Plan(Stages):
         self._evaluate("baseline", {})
         needs = self._labelled | {"candidates": self.candidates}
         examples = run.examples.model_copy(update={"hide_memorised": run.hides_memorised})
-        self.calibration = self._stage("calibration", BY_CLASS, needs, settings=examples, folds=run.folds)
+        self.calibration = self._stage(
+            "calibration",
+            BY_CLASS,
+            needs,
+            settings=examples,
+            folds=run.folds,
+            cross_fitted=run.architecture and True,
+        )
 
     def _plain(self) -> State:
         store: Needs = {"candidates": self.candidates}
@@ -162,13 +169,14 @@ class Plan(Stages):
         run, suffix = self.run, f"-{number}"
         scan: Needs = {"scan": self._all(self.scan)}
         blocks: Needs = {}
-        if "final" in run.maps.use:
-            maps = self._stage("maps", BY_CLASS, scan | self._latest(), suffix, lattice=run.maps.lattice)
+        for name in {"final", "drawn"} & set(run.map_names):  # at most one
+            options = {"lattice": run.maps.lattice, "drawn": name == "drawn" or None}
+            maps = self._stage("maps", BY_CLASS, scan | self._latest(), suffix, **options)
             needs: Needs = {"maps": maps, "candidates": self.candidates}
-            blocks["final_map"] = self._stage(
+            blocks[f"{name}_map"] = self._stage(
                 "store", BY_CLASS, needs, suffix, settings=run.moco, seed=run.seed
             )
-        if "parts" in run.maps.use and self.inputs.has_parts:
+        if "parts" in run.map_names and self.inputs.has_parts:
             needs = scan | {
                 "previous": self.states[-1].scores if run.maps.evolve_parts and number > 1 else None
             }

@@ -84,7 +84,10 @@ class Report:
 
     def filters(self) -> Iterator[tuple[str, list[str]]]:
         for model in self._chain.baseline.models[:MAX_CLASSES]:
-            yield model.label, [pictures.filters(own) for own in model.components if not own.mirrored]
+            yield (
+                model.label,
+                [pictures.filters(own) for own in model.components if own.root.any() and not own.mirrored],
+            )
 
     def maps(self) -> Iterator[tuple[str, list[str]]]:
         """For the gallery's first cases: the image, and the level that changed most, before and after."""
@@ -98,7 +101,7 @@ class Report:
             level, size = int(np.argmax(changes)), np.array(pixels.shape[:2])
             yield (
                 label,
-                [pictures.photograph(pixels), *(pictures.heat(own, level, size) for own in (before, after))],
+                [pictures.photograph(pixels), *pictures.heat([before, after], level, size)],
             )
 
     def selected(self) -> pd.DataFrame:
@@ -120,13 +123,18 @@ class Report:
     def costs(self) -> Iterator[tuple[str, int, float, float, float]]:
         """Each stage's jobs, their minutes, the largest one's memory and their files' size, in megabytes."""
         stages = {
-            tuple(map(Path, files)): stage for stage, files in reversed(self._done.plan["targets"].items())
+            finished: stage
+            for stage, files in self._done.plan["targets"].items()
+            if (
+                finished := tuple(
+                    file for file in map(Path, files) if file.exists() and _times(file).exists()
+                )
+            )
         }
-        for files, stage in reversed(stages.items()):
-            if finished := [file for file in files if file.exists() and file.with_suffix(".tsv").exists()]:
-                jobs = pd.concat(pd.read_table(file.with_suffix(".tsv"), na_values="-") for file in finished)
-                size = sum(file.stat().st_size for file in finished) / 1e6
-                yield stage, len(jobs), jobs["s"].sum() / 60, jobs["max_rss"].max(), size
+        for files in sorted(stages, key=lambda own: own[0].stat().st_mtime):
+            jobs = pd.concat(pd.read_table(_times(file), na_values="-") for file in files)
+            size = sum(file.stat().st_size for file in files) / 1e6
+            yield stages[files], len(jobs), jobs["s"].sum() / 60, jobs["max_rss"].max(), size
 
     @cached_property
     def _shelves(self) -> dict[str, tuple[int, list[Case]]]:
@@ -144,3 +152,7 @@ class Report:
         numbers = pd.Index(images.name).get_indexer(table["image"])
         boxes = standardised(table[CORNERS].to_numpy(), height_scale)
         return {LABEL: Detections(numbers, table["score"].to_numpy(), boxes)[numbers >= 0]}
+
+
+def _times(output: Path) -> Path:
+    return output.with_suffix(".tsv")

@@ -4,8 +4,9 @@ import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from mocodet import hdf5
-from mocodet.learn.folds import UNSEEN
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import class_figures, mean_figure
 from mocodet.rows import Detections
@@ -29,9 +30,10 @@ def load_step(path: Path) -> Step:
 def measure(
     name: str, detections: dict[str, Detections], images: Path, boxes: Path, protocol: str, rival: Step | None
 ) -> Step:
-    """Score the training images. A step that does not beat its `rival` is dropped."""
-    training, metric = read_images(images).fold != UNSEEN, PROTOCOLS[protocol]
-    figures = class_figures(detections, read_truths(boxes, detections), training, protocol)
+    """Score each fold by itself, as each has its own models. A step must beat its `rival`, or is dropped."""
+    fold, metric = read_images(images).fold, PROTOCOLS[protocol]
+    members = fold == np.arange(fold.max() + 1)[:, None]
+    figures = class_figures(detections, read_truths(boxes, detections), members, protocol)
     step = Step(name, detections, mean_figure(figures))
     listing = ", ".join(f"{label} {figure:.1f}" for label, figure in figures.items())
     log.info("%s: %s %.2f on the training images (%s)", name, metric.measure, step.delta, listing)

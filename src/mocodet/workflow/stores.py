@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mocodet import hdf5
-from mocodet.evolve.store import FINAL_MAP, FORMAT, PART_MAPS, VERSION, Block, Store
+from mocodet.evolve.store import DRAWN_MAP, FINAL_MAP, FORMAT, PART_MAPS, VERSION, Block, Store
 from mocodet.moco.descriptor import Moco
 from mocodet.rows import Candidates
 from mocodet.workflow.shards import class_rows
@@ -18,6 +18,7 @@ def open_store(
     descriptors: list[Path] | None = None,
     appearance: Path | None = None,
     final_map: Path | None = None,
+    drawn_map: Path | None = None,
     part_maps: Path | None = None,
 ) -> tuple[Candidates, Store]:
     """The blocks come in the order in which a detector's stages add them."""
@@ -27,7 +28,7 @@ def open_store(
         blocks.append(Block("descriptors", class_rows(descriptors, label)))
     if appearance:
         blocks.append(Block("appearance", hdf5.load(appearance, "features")))
-    for name, path in ((FINAL_MAP, final_map), (PART_MAPS, part_maps)):
+    for name, path in ((FINAL_MAP, final_map), (DRAWN_MAP, drawn_map), (PART_MAPS, part_maps)):
         if path:
             blocks.append(read_codes(path, name))
     return table, Store(blocks)
