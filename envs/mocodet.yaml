@@ -1,5 +1,5 @@
 # What jobs import, for `--software-deployment-method conda`. mocodet itself is the copy that Snakemake runs
-# with: mocodet.post-deploy.sh puts it on the path.
+# with, whose path Snakemake hands to its scripts.
 channels:
   - conda-forge
   - nodefaults

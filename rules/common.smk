@@ -4,7 +4,6 @@
 # folder, `results/cache/<stage>/<key>/settings.json`. `needs` hands it to the rule.
 
 import json
-import os
 import re
 from functools import cache
 from pathlib import Path
@@ -16,14 +15,13 @@ from snakemake.exceptions import WorkflowError
 from mocodet.errors import InputError
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.workflow.cache import CACHE, read_spec
-from mocodet.workflow.code import HOME, PACKAGE, code_digest
+from mocodet.workflow.code import HOME, code_digest
 from mocodet.workflow.config import load_config
 from mocodet.workflow.inputs import missing_models, needs_images
 from mocodet.workflow.loading import shard_memory
 from mocodet.workflow.plan import Plan
 
 ENVIRONMENT = str(HOME / "envs/mocodet.yaml")
-os.environ["MOCODET_PATH"] = str(PACKAGE.parent)  # for that environment
 JOB_MB = 4000
 TRAINING_MB = 2500  # beside the scan of an image
 

@@ -37,10 +37,12 @@ def gallery(before: Found, after: Found, truths: Mapping[str, Truth], protocol: 
     for label in after:
         for title, cases in _cases(label, before[label], after[label], truths, protocol):
             shelves.setdefault(title, []).append(cases)
-    return {
-        title: (sum(map(len, own)), list(islice(filter(None, chain(*zip_longest(*own))), SHOWN)))
-        for title, own in shelves.items()
-    }
+    shown = {}
+    for number, (title, own) in enumerate(shelves.items()):
+        first = number * SHOWN % len(own)  # so that all classes get a turn
+        turns = chain(*zip_longest(*own[first:], *own[:first]))
+        shown[title] = sum(map(len, own)), list(islice(filter(None, turns), SHOWN))
+    return shown
 
 
 def _cases(

@@ -24,8 +24,12 @@ def data_url(content: bytes, kind: str) -> str:
 
 def crop(pixels: np.ndarray, box: np.ndarray, right: bool | None, labelled: np.ndarray) -> str:
     """A square around a box, with the labelled boxes in white."""
-    side = max(2.2 * (box[2:] - box[:2]).max(), 16)
-    corner = np.tile((box[:2] + box[2:] - side) / 2, 2)
+    size = np.array(pixels.shape[1::-1])
+    side = min(max(2.2 * (box[2:] - box[:2]).max(), 16), size.max())
+    spare = size - side
+    corner = np.tile(
+        ((box[:2] + box[2:] - side) / 2).clip(np.minimum(spare / 2, 0), np.maximum(spare, spare / 2)), 2
+    )
     window = (corner + np.array([0, 0, side, side])).round().tolist()
     picture = Image.fromarray(pixels).crop(window).resize((THUMBNAIL, THUMBNAIL))
     pen = ImageDraw.Draw(picture)

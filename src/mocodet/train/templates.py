@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 from mocodet.features.channels import cells, mirror
 from mocodet.features.resize import planar, resize
@@ -73,10 +73,13 @@ class Background:
         """The filter and bias that tell (n, rows, columns, channel) examples from the background."""
         difference = examples.mean(axis=0) - self.mean
         y, x = np.indices(difference.shape[:2]).reshape(2, -1)
-        blocks = self._covariance[y - y[:, None], x - x[:, None]]
-        covariance = blocks.transpose(0, 2, 1, 3).reshape(difference.size, difference.size)
+        covariance = np.empty((len(y), len(self.mean), len(y), len(self.mean)), np.float32)
+        for cell, row in enumerate(covariance):
+            row[:] = self._covariance[y - y[cell], x - x[cell]].swapaxes(0, 1)
+        covariance = covariance.reshape(difference.size, difference.size).T  # LAPACK's order, to spare a copy
         covariance[np.diag_indices(difference.size)] += RIDGE
-        weights = solve(covariance, difference.ravel(), overwrite_a=True, assume_a="pos")
+        factor = cho_factor(covariance, overwrite_a=True, check_finite=False)
+        weights = cho_solve(factor, difference.ravel(), check_finite=False)
         weights *= (OBJECT - BACKGROUND) / max(weights @ difference.ravel(), 1e-6)
         weights = weights.reshape(difference.shape).astype(np.float32)
         return weights, BACKGROUND - float((weights * self.mean).sum())

@@ -96,7 +96,7 @@ class Report:
             pixels = load_image(*self._files[image])
             before, after = (self._chain.response_maps(pixels, evolved)[label] for evolved in (False, True))
             changes = [
-                np.abs(a - b.astype(int)).mean() for a, b in zip(after.levels, before.levels, strict=True)
+                np.abs(a - b.astype(int)).sum() for a, b in zip(after.levels, before.levels, strict=True)
             ]
             level, size = int(np.argmax(changes)), np.array(pixels.shape[:2])
             yield (
