@@ -80,10 +80,6 @@ def scan_mb(wildcards):
     return shard_memory(wildcards.shard) // 10**6
 
 
-def report_mb(wildcards):
-    return 1500 + max(map(shard_memory, plan_of(wildcards.run).inputs.shards)) // 10**6
-
-
 def training_mb(stage):
     def megabytes(wildcards):
         shards = read_spec(f"{CACHE}/{stage}/{wildcards.key}")["arguments"]["shards"]

@@ -59,7 +59,7 @@ rule write_report:
     threads: 1
     resources:
         cpus=1,
-        mem_mb=growing(report_mb),
+        mem_mb=growing(JOB_MB),
         runtime=growing(10),
     script:
         "../workflow_scripts/write_report.py"

@@ -42,11 +42,11 @@ def test_detect_agrees_through_two_iterations_whichever_were_kept(project, monke
     project.configure(
         class_context={"enabled": False}, topic_context={"enabled": False}, refinement={"enabled": False}
     )
-    project.run("results/shapes/detector-2.stage", "results/shapes/evaluation-iteration-2.stage")
+    project.run("results/shapes/detector-2.stage", "results/shapes/probability-2.stage")
     monkeypatch.chdir(project.folder)
     (model,), (step,) = (
         json.loads((project / f"results/shapes/{name}.stage").read_text())
-        for name in ("detector-2", "evaluation-iteration-2")
+        for name in ("detector-2", "probability-2")
     )
     expected = load_step(step).detections["disc"]
     found = mocodet.load(model).detect("shapes/JPEGImages/071.jpg").query("label == 'disc'")
