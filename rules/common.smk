@@ -77,7 +77,7 @@ def growing(amount):
 
 
 def scan_mb(wildcards):
-    return shard_memory(wildcards.shard) // 10**6
+    return 500 + shard_memory(wildcards.shard) // 10**6  # on a cluster, Snakemake runs in the job too
 
 
 def training_mb(stage):

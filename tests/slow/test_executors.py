@@ -1,6 +1,7 @@
 """Other ways to run the same jobs give the same result."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,8 +40,9 @@ def test_slurm_with_a_job_that_is_killed_once(small, local):
     ]
     wrapper = [*cluster, "timeout", "-k", "10", "1200", "bash", "-c", KILL_ONE, "-"]
     small.run("--profile", ROOT / "profiles/slurm", *options, *QUICK, "--", FINAL, wrapper=wrapper)
+    asked = {(int(mb), int(time)) for time, mb in re.findall(r"runtime=(\d+), mem_mb=(\d+)", small.output)}
     assert small.output.count("Trying to restart job") == 1
-    assert "mem_mb=1016" in small.output  # twice the first scan's
+    assert {(1007, 30), (2014, 60)} <= asked  # a scan, and its retry
     assert "of 2" in (small / FINAL).read_text()
     assert_same_result(small, local)
 

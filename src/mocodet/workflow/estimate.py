@@ -8,9 +8,9 @@ from mocodet.workflow.config import Run
 from mocodet.workflow.sources import find_source
 
 # CPU seconds
-MINING, RELABELLING = 0.25, 0.006  # a megapixel, and an object
-SCANNING, SCANNING_A_CLASS = 0.7, 0.3  # a megapixel, with its descriptors
-LEARNING_A_CLASS, ONCE = 60, 40
+MINING, RELABELLING = 0.2, 0.004  # a megapixel, and an object
+SCANNING, SCANNING_A_CLASS = 0.4, 0.18  # a megapixel, with its descriptors
+LEARNING_A_CLASS, ONCE = 40, 40
 
 
 def minutes(run: Run, training: Dataset, test: Dataset, cores: int) -> int:
@@ -23,11 +23,12 @@ def minutes(run: Run, training: Dataset, test: Dataset, cores: int) -> int:
     work = (trained + tested) * (SCANNING + classes * SCANNING_A_CLASS) / cores
     work += ONCE + LEARNING_A_CLASS * np.ceil(classes / cores)
     if run.architecture:
-        rounds = settings.root_rounds / 2 + settings.part_rounds
+        rounds = settings.root_rounds / 2 + settings.part_rounds * bool(run.architecture.parts)
         mined = (rounds + FOLD_ROUNDS * run.folds) * min(trained, settings.round_megapixels)
         objects = training.objects["label"].value_counts()[source.scanned].clip(upper=settings.positives)
         each = (
-            MINING * (mined + min(trained, settings.final_megapixels)) + RELABELLING * (rounds + 3) * objects
+            MINING * (1 + 2 * run.architecture.lbp) * (mined + min(trained, settings.final_megapixels))
+            + RELABELLING * (rounds + 3) * objects
         )
         work += max(each.sum() / cores, each.mean() * np.ceil(classes / cores))
     return int(np.ceil(work / 60))
