@@ -20,7 +20,7 @@ baseline:
   source: release5  # train (a DPM), hog-lbp (a rigid template), or a detector.h5 or .mat file
   folder: data/release5  # <label>_final.mat for each class; release 5's are fetched if missing
   all_classes: false  # scan every class, so that a run on some of them shares the full scan
-  shard_size: 250  # images a job
+  shard_size: 160  # images a job; VOC 2007 then has 63 shards, two rounds for 32 cores
 
 # Images are enlarged by `zoom`, but to no more than `megapixels`. null follows the objects' sizes for a
 # baseline that is trained, and the model for one that is given.

@@ -34,7 +34,7 @@ class BaselineSettings(Settings):
     source: str = "release5"
     folder: str = "data/release5"
     all_classes: bool = False
-    shard_size: PositiveInt = 250
+    shard_size: PositiveInt = 160
 
 
 class ReportSettings(Settings):
