@@ -2,7 +2,6 @@
 # with, whose path Snakemake hands to its scripts.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11
   - h5py >=3.11

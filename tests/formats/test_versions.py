@@ -1,4 +1,4 @@
-"""Every format version keeps opening. Each file here is the `shapes` test run's, with all types of stage."""
+"""Every format version keeps opening. Each detector has all types of stage; version 2's is the demo's."""
 
 from pathlib import Path
 
@@ -7,16 +7,34 @@ import pandas as pd
 import pytest
 
 import mocodet
+from mocodet import hdf5
 from mocodet.chain import VERSION
 from mocodet.metrics.overlap import CORNERS
+from mocodet.moco.descriptor import Moco
+from mocodet.settings import Lattice, MocoSettings
+from mocodet.workflow.stores import read_codes
 
 HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_stored_detector_still_detects_what_it_did(version):
-    found = mocodet.load(HERE / f"version-{version}.h5").detect(HERE / "shapes.png")
+    found = mocodet.load(HERE / f"version-{version}.h5").detect(HERE / f"version-{version}.png")
     expected = pd.read_csv(HERE / f"version-{version}.csv")
     assert found["label"].tolist() == expected["label"].tolist()
     np.testing.assert_allclose(found["score"], expected["score"], atol=0.01)
     np.testing.assert_allclose(found[CORNERS], expected[CORNERS], atol=0.1)
+
+
+def test_a_store_without_a_version_opens_and_a_newer_or_damaged_one_is_refused(tmp_path):
+    moco = Moco.draw(MocoSettings(), Lattice(), np.random.default_rng(0))
+    hdf5.save(path := tmp_path / "store.h5", moco=moco, codes=np.zeros((3, 1, 189), np.uint8))
+    assert read_codes(path, "final map").width == 1015
+    (tmp_path / "cut.h5").write_bytes(path.read_bytes()[:2000])
+    hdf5.save(tmp_path / "newer.h5", version=2)
+    for name, cause in {
+        "cut.h5": "a damaged feature store",
+        "newer.h5": "format version 2 needs a newer",
+    }.items():
+        with pytest.raises(mocodet.InputError, match=f"{name}: {cause}"):
+            read_codes(tmp_path / name, "final map")

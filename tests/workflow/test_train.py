@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from data.exports import edit
+from data.exports import edit, write
 from PIL import Image
 from workflow.project import DELIVERY, Project, assert_detect_agrees
 
@@ -16,6 +16,8 @@ from mocodet.cli import main
 from mocodet.data.demo import write_demo
 from mocodet.features.working_size import WorkingSize
 from mocodet.metrics.overlap import CORNERS
+from mocodet.workflow.config import load_config
+from mocodet.workflow.index import indexed
 
 FINAL = "results/demo/final_map.txt"
 
@@ -104,3 +106,18 @@ def test_another_data_set_of_the_same_name_does_not_take_the_run_s_folder(
     monkeypatch.chdir(demo.folder)
     assert main(["train", str(tmp_path / "demo")]) == 2
     assert "choose a --name" in capsys.readouterr().err
+
+
+def test_results_inside_the_data_set_are_no_part_of_it(tmp_path, monkeypatch):
+    write_demo(tmp_path, 4)
+    monkeypatch.chdir(tmp_path)
+    before = indexed.__wrapped__(".", None)[1]
+    write_demo(tmp_path / "results/demo", 2)
+    assert indexed.__wrapped__(".", None)[1] == before
+
+
+def test_a_setting_beside_the_saved_run_is_not_silently_ignored(tmp_path, monkeypatch):
+    write(tmp_path / "results/mine/config.yaml", "runs: {mine: {}}\nevolution: {xi: 1}\n")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(mocodet.InputError, match=r"mine/config.yaml: every setting must be indented"):
+        load_config({})

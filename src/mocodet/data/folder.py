@@ -125,6 +125,7 @@ def _walk(root: Path) -> list[Path]:
             for name in sorted(folders)
             if len(here.parts) < MAX_DEPTH
             and not (name.startswith(".") or name in _SKIPPED)
+            and not (name == "results" and (real / name / "cache").is_dir())  # of `mocodet train .`
             and not real.is_relative_to((real / name).resolve())  # a link back up
         ]
         files += [here / name for name in sorted(names) if not name.startswith(".")]

@@ -150,14 +150,21 @@ class Config:
 
 def load_config(overrides: Mapping[str, Any], runs: Mapping[str, Any] | None = None) -> Config:
     """The shipped settings, then the runs that `mocodet train` saved and any `runs`, then `overrides`."""
-    raw = read_yaml(HOME / "config.yaml") | read_yaml(HOME / "tables.yaml")
+    raw = _read_yaml(HOME / "config.yaml") | _read_yaml(HOME / "tables.yaml")
     for saved in sorted(Path("results").glob("*/config.yaml")):
-        raw["runs"] |= read_yaml(saved).get("runs") or {}
+        raw["runs"] |= saved_runs(saved)
     raw["runs"] |= runs or {}
     return read_config(merge(raw, overrides))
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def saved_runs(path: Path) -> dict[str, Any]:
+    content = _read_yaml(path)
+    if list(content) != ["runs"] or not isinstance(content["runs"], dict):
+        raise InputError(f"{path}: every setting must be indented below `runs:` and the run's name")
+    return content["runs"]
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         return dict(yaml.safe_load(path.read_bytes()) or {})
     except (yaml.YAMLError, TypeError, ValueError) as error:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from mocodet.data.dataset import Dataset
+from mocodet.data.folder import Folder
 from mocodet.data.read import read_dataset
 from mocodet.data.summary import summarise
 from mocodet.files import write_text
@@ -44,7 +44,7 @@ def read_summary(saved: str) -> dict[str, Any]:
 
 
 def _file_states(folder: str) -> str:
-    files = (Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names)
+    files = (Path(folder, file) for file in Folder(Path(folder)).files)
     stats = {str(file): file.stat() for file in files if file.exists()}
     return ascii(
         sorted((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items())

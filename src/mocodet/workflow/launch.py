@@ -15,7 +15,7 @@ import yaml
 from mocodet.errors import InputError
 from mocodet.files import write_text
 from mocodet.workflow.code import HOME
-from mocodet.workflow.config import Config, load_config, merge, read_yaml
+from mocodet.workflow.config import Config, load_config, merge, saved_runs
 from mocodet.workflow.job import FAULT
 
 QUIET_SECONDS = 15  # between two lines of progress
@@ -25,7 +25,7 @@ _VERDICTS = {"evaluate", "decide", "class_context", "topic_context"}
 
 def saved_settings(name: str) -> dict[str, Any]:
     file = _config_file(name)
-    return (file.exists() and read_yaml(file).get("runs", {}).get(name)) or {}
+    return (file.exists() and saved_runs(file).get(name)) or {}
 
 
 def with_run(name: str, settings: Mapping[str, Any]) -> Config:
