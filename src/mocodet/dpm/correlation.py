@@ -14,6 +14,7 @@ This takes about 120 multiplications a response instead of 1,152, and is exact u
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -42,21 +43,26 @@ def _interleaved(matrix: np.ndarray) -> np.ndarray:
     return np.stack([matrix.real, matrix.imag], axis=1).reshape(2 * len(matrix), -1).astype(np.float32)
 
 
-@cache
-def _mirror_basis(depth: int) -> np.ndarray:
-    """A unitary map to the channels' symmetric sums and i times their antisymmetric differences."""
-    parity, vectors = np.linalg.eigh(np.eye(depth)[MIRROR[:depth]])
-    return vectors * np.where(parity > 0, 1, 1j)
+class _Recombination(NamedTuple):
+    """An orthogonal map of the channels: each plus its mirror image, and then each less its mirror image."""
+
+    sources: np.ndarray  # (2, channel)
+    weights: np.ndarray
+    sums: int
 
 
 @cache
-def _forward_channels(depth: int) -> np.ndarray:
-    basis = _mirror_basis(depth)
-    return np.block([[basis.real, basis.imag], [-basis.imag, basis.real]]).astype(np.float32)
+def _recombination(depth: int) -> _Recombination:
+    pairs = np.array([np.arange(depth), MIRROR[:depth]])
+    sums, differences = pairs[:, pairs[0] <= pairs[1]], pairs[:, pairs[0] < pairs[1]]
+    sources = np.hstack([sums, differences]).astype(np.uint64)
+    weights = np.tile(np.where(sources[0] == sources[1], 0.5, 0.5**0.5), (2, 1)).astype(np.float32)
+    weights[1, sums.shape[1] :] *= -1
+    return _Recombination(sources, weights, sums.shape[1])
 
 
 _CENTRE = (SIZE - 1) / 2
-_FORWARD_X = _interleaved(_waves(np.arange(WIDTH)).conj())
+_FORWARD_X = [_interleaved(turn * _waves(np.arange(WIDTH)).conj()) for turn in (1, 1j)]  # sums, differences
 _FORWARD_Y = np.linalg.inv(_evaluation(HEIGHT)).T.astype(np.float32)
 _INVERSE_X = _interleaved(_waves(np.arange(STEP_X) + _CENTRE).conj() * 2 / WIDTH).T.copy()
 _INVERSE_Y = _evaluation(STEP_Y).T.astype(np.float32)
@@ -79,9 +85,11 @@ class FilterBank:
         padded = np.pad(distinct, [(0, -len(distinct) % (LANES // 2)), (0, 0), (0, 0), (0, 0)])
         self.width = 2 * len(padded)
         self.lanes = np.array(places) @ (len(padded), 1)
-        basis = _mirror_basis(padded.shape[-1]).conj()
-        operands = _waves(np.arange(SIZE) - _CENTRE), _evaluation(SIZE), basis, padded
-        spectra = np.einsum("ux,vy,ck,fyxc->uvkf", *operands, optimize=True)
+        sources, shares, sums = _recombination(padded.shape[-1])
+        recombined = (padded[..., sources] * shares.astype(float)).sum(axis=-2)
+        operands = _waves(np.arange(SIZE) - _CENTRE), _evaluation(SIZE), recombined
+        spectra = np.einsum("ux,vy,fyxk->uvkf", *operands, optimize=True)
+        spectra[:, :, sums:] *= -1j
         self.spectra = np.ascontiguousarray(np.concatenate([spectra.real, spectra.imag], -1), np.float32)
 
 
@@ -107,7 +115,7 @@ class Strip:
         cells = np.zeros((HEIGHT, length + SIZE - 1, levels[0].shape[2]), np.float32)
         self.starts = []
         for level, height, width, offset in zip(levels, heights, self.widths, offsets, strict=False):
-            _lay_bands(level, cells, offset)
+            _lay_bands(level, cells, offset, _recombination(level.shape[2]))
             band, row = np.divmod(np.arange(height), STEP_Y)
             self.starts.append(row * length + offset + band * width)
 
@@ -128,22 +136,28 @@ class Strip:
 
 def _transform(tiles: np.ndarray) -> np.ndarray:
     """From (point along y, tile, x, channel) to a (2 tiles, channel) matrix for each frequency and point."""
-    depth = tiles.shape[-1]
-    spectra = (_FORWARD_X @ tiles).reshape(-1, WIDTH // 2, 2 * depth).swapaxes(0, 1)
-    return (spectra @ _forward_channels(depth)).reshape(WIDTH // 2, HEIGHT, -1, depth)
+    spectra, depth = np.empty(tiles.shape, np.float32), tiles.shape[-1]
+    sums = _recombination(depth).sums
+    for forward, channels in zip(_FORWARD_X, (slice(sums), slice(sums, None)), strict=True):
+        np.matmul(forward, tiles[..., channels], out=spectra[..., channels])
+    by_frequency = spectra.reshape(-1, WIDTH // 2, 2 * depth).swapaxes(0, 1)
+    return np.ascontiguousarray(by_frequency).reshape(WIDTH // 2, HEIGHT, -1, depth)
 
 
 @njit(cache=True, nogil=True)
-def _lay_bands(level: np.ndarray, cells: np.ndarray, offset: int) -> None:
+def _lay_bands(level: np.ndarray, cells: np.ndarray, offset: int, channels: _Recombination) -> None:
     """Truncation becomes -1 inside and 0 outside, so that padding is all zeros and needs no room."""
     rows, cols, depth = level.shape
+    (first, second), (a, b) = channels.sources, channels.weights
+    truncation = np.argmax(first == TRUNCATION)
     for band, top in enumerate(range(1 - SIZE, rows, STEP_Y)):
         for y in range(max(top, 0), min(top + HEIGHT, rows)):
             line = cells[y - top, offset + band * (cols + SIZE - 1) + SIZE - 1 :]
             for x in range(cols):
+                cell, out = level[y, x], line[x]
                 for c in range(depth):
-                    line[x, c] = level[y, x, c]
-                line[x, TRUNCATION] = -1
+                    out[c] = a[c] * cell[first[c]] + b[c] * cell[second[c]]
+                out[truncation] = -1
 
 
 @njit(cache=True, nogil=True)
