@@ -73,10 +73,10 @@ class Background:
         """The filter and bias that tell (n, rows, columns, channel) examples from the background."""
         difference = examples.mean(axis=0) - self.mean
         y, x = np.indices(difference.shape[:2]).reshape(2, -1)
-        covariance = np.empty((len(y), len(self.mean), len(y), len(self.mean)), np.float32)
-        for cell, row in enumerate(covariance):
+        blocks = np.empty((len(y), len(self.mean), len(y), len(self.mean)), np.float32)
+        for cell, row in enumerate(blocks):
             row[:] = self._covariance[y - y[cell], x - x[cell]].swapaxes(0, 1)
-        covariance = covariance.reshape(difference.size, difference.size).T  # LAPACK's order, to spare a copy
+        covariance = blocks.reshape(difference.size, difference.size).T  # LAPACK's order, to spare a copy
         covariance[np.diag_indices(difference.size)] += RIDGE
         factor = cho_factor(covariance, overwrite_a=True, check_finite=False)
         weights = cho_solve(factor, difference.ravel(), check_finite=False)
