@@ -1,7 +1,7 @@
 """A drawn data set in which context matters.
 
 A disc on a stick is a balloon in the sky, but a tree on the meadow. A ring is a wheel only near another.
-The baseline sees neither colour nor neighbours, so it takes trees for balloons and lone rings for wheels.
+The baseline sees neither colour nor neighbours, so it takes lone rings for wheels.
 """
 
 import json

@@ -46,11 +46,11 @@ def match(detections: pd.DataFrame, boxes: pd.DataFrame, min_overlap: float = 0.
     overlap = iou(found.T.take(rows, axis=1).T, truth.T.take(columns, axis=1).T)  # faster by corner
     enough = overlap >= min_overlap
     rows, columns = rows[enough], columns[enough]
-    claims = _first_of_each(rows, order=np.argsort(-overlap[enough], kind="stable"))
+    claims = first_of_each(rows, order=np.argsort(-overlap[enough], kind="stable"))
     rows, columns = rows[claims], columns[claims]
 
     scores = detections["score"].to_numpy(np.float64)[rows]
-    winners = _first_of_each(columns, order=np.lexsort((*found[rows].T[::-1], -scores)))
+    winners = first_of_each(columns, order=np.lexsort((*found[rows].T[::-1], -scores)))
     outcomes[rows[winners]] = TRUE
     outcomes[rows[_flag(boxes, "difficult")[columns]]] = IGNORED
     return outcomes
@@ -103,6 +103,6 @@ def _same_image(left: pd.Series, right: pd.Series) -> tuple[np.ndarray, np.ndarr
     return rows, order[columns]
 
 
-def _first_of_each(keys: np.ndarray, order: np.ndarray) -> np.ndarray:
+def first_of_each(keys: np.ndarray, order: np.ndarray) -> np.ndarray:
     """For each distinct key, the position that comes first in `order`."""
     return order[np.unique(keys[order], return_index=True)[1]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from mocodet.metrics.overlap import claim
 from mocodet.metrics.rows import outcomes
-from mocodet.metrics.voc import TRUE
+from mocodet.metrics.voc import TRUE, first_of_each
 from mocodet.rows import Detections, Truth, same_image
 
 TOUCHING = 0.1  # the IoU at which a false detection is blamed on an object
@@ -17,8 +17,7 @@ def nearest(found: Detections, truth: Truth) -> tuple[np.ndarray, np.ndarray]:
     """Each detection's greatest overlap with a box, and that box's row."""
     rows, columns = same_image(found.image, truth.image)
     overlap = claim(found.box[rows], truth.box[columns], truth.ignore[columns])
-    order = np.lexsort((-overlap, rows))
-    best = order[np.unique(rows[order], return_index=True)[1]]
+    best = first_of_each(rows, order=np.argsort(-overlap, kind="stable"))
     overlaps, boxes = np.zeros(len(found)), np.zeros(len(found), np.int64)
     overlaps[rows[best]], boxes[rows[best]] = overlap[best], columns[best]
     return overlaps, boxes

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from mocodet.features.working_size import LEAST, SMALL
 from mocodet.metrics.overlap import area
 from mocodet.settings import Architecture
 
 OBJECTS_PER_VIEW = 40
-SMALL = 0.2  # the share of the objects that may be smaller than their root
-LEAST_CELLS = 25  # a root for small objects; for smaller ones the image is enlarged
+LEAST_CELLS = LEAST**2  # a root for small objects; for smaller ones the image is enlarged
 MIN_SIDE, MAX_SIDE = 3, 24  # in cells; a part covers 3 x 3
 CELLS_PER_PART = 6
 

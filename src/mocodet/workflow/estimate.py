@@ -1,4 +1,4 @@
-"""How long a run with a trained baseline takes, from the rates that docs/results.md measures."""
+"""How long a run with a trained baseline takes, from rates fitted to the runs in docs/results.md."""
 
 import numpy as np
 

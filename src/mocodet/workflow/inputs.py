@@ -91,12 +91,10 @@ def _prepare(run: Run) -> Inputs:
 
     # Runs on other splits share shards that are cut by split. A trained baseline differs by fold.
     size, cut = run.baseline.shard_size, "fold" if run.architecture else "split"
-    if run.architecture:
-        training.images["fold"] = assign_folds(training.images["group"].to_numpy(), run.folds, run.seed)
+    training.images["fold"] = assign_folds(training.images["group"].to_numpy(), run.folds, run.seed)
+    test.images["fold"] = UNSEEN
     training_shards, test_shards = _shards(training, cut, source, size), _shards(test, "split", source, size)
     images = pd.concat([*training_shards.values(), *test_shards.values()], ignore_index=True)
-    fold = assign_folds(images["group"][: len(training.images)].to_numpy(), run.folds, run.seed)
-    images["fold"] = np.pad(fold, (0, len(test.images)), constant_values=UNSEEN)
     numbers = pd.Series(images.index, images["image"])
     return Inputs(
         labels=labels,
@@ -110,7 +108,7 @@ def _prepare(run: Run) -> Inputs:
             for name, shard in training_shards.items()
         },
         images=_save(images[IMAGE_COLUMNS]),
-        training_images=_save(images[IMAGE_COLUMNS][: len(fold)]),
+        training_images=_save(images[IMAGE_COLUMNS][: len(training.images)]),
         training_boxes=_save(_numbered(training.boxes, numbers)),
         test_boxes=_save(_numbered(test.boxes, numbers)),
         dataset=indexed(data.folder, data.format)[1],
