@@ -18,6 +18,7 @@ rule all:
 include: "rules/train.smk"
 include: "rules/baseline.smk"
 include: "rules/features.smk"
+include: "rules/learned.smk"
 include: "rules/evolve.smk"
 include: "rules/rescore.smk"
 include: "rules/deliver.smk"

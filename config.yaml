@@ -44,6 +44,7 @@ hog_lbp: {cell: 4, lbp: true, views: 1, parts: 0, cells: 60, margin: 2}
 
 # The one costly step. Candidates are the windows that later stages rescore.
 scan:
+  fast: false  # a cascade in place of the exact scan: see docs/speed.md
   overlap: 0.7  # a window is no candidate if its IoU with a better one exceeds this
   floor: -1.0  # candidates score above this,
   at_least: 4  # but a class keeps this many an image if they pass the benchmark's threshold,
@@ -65,6 +66,15 @@ appearance:
   negatives: 8000  # the hardest, for each class; also the most positives
   box_l2: 0.2
   scene_l2: 6
+
+# Features from a frozen network, in place of the Fisher vectors. They need the extra `learned`.
+learned:
+  enabled: false
+  backbone: facebook/dinov2-small  # a name on the Hugging Face hub, or a folder: see docs/learned.md
+  megapixels: 0.125  # the size at which it sees an image
+  channels: 256  # principal components of its features
+  scene_l2: 1
+  borrowing: {boxes: 40, above: 0.2}  # a class whose score for the image is `above` takes others' candidates too
 
 # Response maps, and the lattice on which the final one is read. `stride` spaces its points, in cells and
 # levels; `kernel` and `sigma` are the Gaussian's.
@@ -127,6 +137,7 @@ report:
 # Each run delivers to results/<run>/. `extends` starts from another run.
 runs:
   voc07:
+  voc07-learned: {learned: {enabled: true}}  # needs the extra `learned`
   voc07-mini:
     classes: [bicycle, car, horse, person]
     data: {max_images: 320}

@@ -42,6 +42,29 @@ rule scan:
         "../workflow_scripts/scan.py"
 
 
+rule take_detections:
+    """In place of the scan: another detector's boxes as candidates."""
+    input:
+        needs("taken"),
+    output:
+        "results/cache/taken/{key}/{shard}.h5",
+    log:
+        "results/cache/taken/{key}/{shard}.log",
+    benchmark:
+        "results/cache/taken/{key}/{shard}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        cpus=1,
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        code=code("take_detections"),
+    script:
+        "../workflow_scripts/take_detections.py"
+
+
 rule gather_candidates:
     """Collect a class's candidates and detections from all shards."""
     input:

@@ -1,10 +1,13 @@
 import os
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
 
 import pytest
+
+from mocodet.learned.weights import EXTRA
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +16,16 @@ def shared_data():
     folder = os.environ.get("MOCODET_TEST_DATA")
     if folder and Path(folder).is_dir():
         return Path(folder).resolve()
-    reason = "set MOCODET_TEST_DATA to the folder of third-party test data"
+    _lacking("set MOCODET_TEST_DATA to the folder of third-party test data")
+
+
+@pytest.fixture(scope="session")
+def learned_extra():
+    if not all(map(find_spec, EXTRA)):
+        _lacking("install the extra `learned`")
+
+
+def _lacking(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)

@@ -17,10 +17,13 @@ def job(
     boxes: Path,
     folds: int,
     settings: ExampleSettings,
-    cross_fitted: bool = False,
+    cross_fitted: bool,
+    suppressed: bool,
 ):
     table = hdf5.load(candidates, "candidates", Candidates)
     examples = label_examples(table, read_truths(boxes, [label])[label], read_images(images).fold, settings)
+    if suppressed:
+        examples = examples.without_duplicates(table.score)
     models = calibrate(table.score, examples, folds)
     if cross_fitted:
         models = examples.recentred(models, table.score[:, None])

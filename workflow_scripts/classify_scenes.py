@@ -8,11 +8,20 @@ from mocodet.workflow.job import run
 from mocodet.workflow.tables import read_images, read_truths
 
 
-def job(out: Path, fisher: list[Path], images: Path, boxes: Path, folds: int, l2: float):
-    labels, fold = hdf5.load(fisher[0], "labels"), read_images(images).fold
-    vectors = hdf5.Stacked([hdf5.open_file(path)["scenes"] for path in fisher])
+def job(
+    out: Path,
+    shards: list[Path],
+    labels: list[str],
+    images: Path,
+    boxes: Path,
+    folds: int,
+    l2: float,
+    scale: float,
+):
+    fold = read_images(images).fold
+    vectors = hdf5.Stacked([hdf5.open_file(path)["scenes"] for path in shards])
     present = [np.isin(np.arange(len(fold)), truth.image) for truth in read_truths(boxes, labels).values()]
-    models = train_scenes(vectors, np.column_stack(present), fold, folds, l2)
+    models = train_scenes(vectors, np.column_stack(present), fold, folds, l2, scale)
     hdf5.save(out, labels=labels, model=models, scores=linear_scores(models, vectors, fold))
 
 

@@ -6,14 +6,14 @@ from mocodet.features.working_size import WorkingSize
 from mocodet.learn.folds import generator
 from mocodet.settings import CodebookSettings
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_pictures, shard_files
+from mocodet.workflow.loading import load_pictures, sampled_files
 
 
 def job(
     out: Path, shards: list[str], seed: int, settings: CodebookSettings, working: WorkingSize | None = None
 ):
-    rng, files = generator(seed, "codebook"), [file for shard in shards for file in shard_files(shard)]
-    chosen = [files[k] for k in rng.permutation(len(files))[: settings.images]]
+    rng = generator(seed, "codebook")
+    chosen = sampled_files(shards, settings.images, rng)
     images = (picture.pixels for picture in load_pictures(chosen, working))
     hdf5.save(out, codebook=Codebook.fit(images, len(chosen), settings, rng))
 

@@ -16,7 +16,7 @@ def job(
     calibration: Path,
     previous: Path,
     lattice: Lattice,
-    drawn: bool = False,
+    drawn: bool,
 ):
     logits, hidden = hdf5.load(previous, "score"), hdf5.load(calibration, "hidden")
     changes = logits - hdf5.load(calibration, "score")

@@ -62,6 +62,7 @@ class Batch:
     classes: tuple[str, ...] | None = None
     threshold: float | None = None
     drawings: Path | None = None
+    fast: bool = False
     id: UUID = field(default_factory=uuid4)  # a later batch opens the files anew
 
     @property
@@ -112,4 +113,5 @@ class Batch:
 def _opened(batch: Batch) -> Detector:
     """Once in each process."""
     detector = Detector.open(batch.models)
+    detector = detector.fast() if batch.fast else detector
     return detector.only(batch.classes) if batch.classes else detector

@@ -1,18 +1,20 @@
 """A baseline and the ordered stages that evolved from it, and their file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import h5py
 import numpy as np
 
 from mocodet import hdf5
 from mocodet.dpm.baseline import Baseline, scan_memory
-from mocodet.errors import InputError
 from mocodet.evolve.iteration import Iteration
 from mocodet.evolve.start import Calibration, Description
+from mocodet.evolve.store import FINAL_MAP, PART_MAPS
 from mocodet.features.working_size import WorkingSize
 from mocodet.files import StrPath
 from mocodet.learn.linear import sigmoid
+from mocodet.learned.stage import Learned
 from mocodet.moco.maps import evolved
 from mocodet.moco.public import ResponseMaps
 from mocodet.rescore.appearance import Appearance
@@ -25,10 +27,11 @@ from mocodet.rows import Detections
 from mocodet.scene import ClassState, Scene, Stage
 from mocodet.settings import ScanSettings
 
-FORMAT, VERSION = "mocodet detector", 2
+FORMAT, VERSION = "mocodet detector", 3
 
 # The names are part of the file format.
 STAGES: dict[str, type] = {
+    "learned": Learned,
     "calibration": Calibration,
     "description": Description,
     "appearance": Appearance,
@@ -60,20 +63,27 @@ class Chain:
         return [model.label for model in self.baseline.models]
 
     @property
-    def stage_names(self) -> list[str]:
-        names = {kind: name for name, kind in STAGES.items()}
-        return [names[type(stage)] for stage in self.stages]
+    def maps(self) -> set[str]:
+        """Those of the baseline's own maps that the stages read. Only the exact scan makes them."""
+        models = (
+            model for stage in self.stages if isinstance(stage, Iteration) for model in stage.classes.values()
+        )
+        return {name for model in models for name in model.mocos} & {FINAL_MAP, PART_MAPS}
+
+    def fast(self) -> "Chain":
+        return self if self.maps else replace(self, scan=self._scan.model_copy(update={"fast": True}))
 
     def detect(self, image: np.ndarray, threshold: float | None) -> dict[str, Detections]:
         if not self.stages:
-            return dict(zip(self.labels, self.baseline.detect(self.working(image), threshold), strict=True))
-        found = probabilities(self._scene(image, self.stages).detections)
+            own = self.baseline.detect(self.working(image), threshold, self._scan.fast)
+            return dict(zip(self.labels, own, strict=True))
+        found = probabilities(self._scene(image, self.stages, self.maps).detections)
         return {
             label: own if threshold is None else own[own.score > threshold] for label, own in found.items()
         }
 
     def response_maps(self, image: np.ndarray, after_stages: bool) -> dict[str, ResponseMaps]:
-        scene, maps = self._scene(image, self.stages if after_stages else ()), {}
+        scene, maps = self._scene(image, self.stages if after_stages else (), {FINAL_MAP, *self.maps}), {}
         for label, state in scene.classes.items():
             grid, changes = state.grid, state.score - state.calibrated
             (flat,) = evolved(grid, state.final_map, state.candidates, changes[:, None])
@@ -81,41 +91,56 @@ class Chain:
             maps[label] = ResponseMaps(levels, grid.pitch / scene.picture.zoom[0])
         return maps
 
-    def _scene(self, image: np.ndarray, stages: Sequence[Stage]) -> Scene:
+    @property
+    def _scan(self) -> ScanSettings:
+        return self.scan or ScanSettings(at_most=1)
+
+    def _scene(self, image: np.ndarray, stages: Sequence[Stage], maps: set[str]) -> Scene:
         scene = Scene(self.working(image))
-        evidence = self.baseline.evidence(scene.picture, self.scan or ScanSettings(at_most=1))
-        for label, found in zip(self.labels, evidence, strict=True):
-            scene.classes[label] = ClassState(found.candidates, found.grid, found.final_map, found.parts)
+        settings = self._scan.model_copy(update={"fast": False}) if maps else self._scan
+        for label, found in zip(self.labels, self.baseline.evidence(scene.picture, settings), strict=True):
+            state = scene.classes[label] = ClassState(found.candidates, found.grid)
+            if FINAL_MAP in maps:
+                state.final_map = found.final_map
+            if PART_MAPS in maps:
+                state.parts = found.parts
         for stage in stages:
             stage.apply(scene)
         return scene
 
+    @property
+    def stage_names(self) -> list[str]:
+        names = {kind: name for name, kind in STAGES.items()}
+        return [names[type(stage)] for stage in self.stages]
+
     def save(self, path: StrPath) -> None:
-        header = {
-            "format": FORMAT,
-            "version": VERSION,
-            "checksum": hdf5.checksum(self),
-            "stages": self.stage_names,
-        }
+        with hdf5.create(path) as file:
+            hdf5.write_all(file, format=FORMAT, version=VERSION)
+            self.write(file)
+
+    def write(self, group: h5py.Group) -> None:
         stages = {f"stage-{k}": stage for k, stage in enumerate(self.stages)}
-        hdf5.save(path, **header, baseline=self.baseline, scan=self.scan, working=self.working, **stages)
+        hdf5.write_all(group, checksum=hdf5.checksum(self), stages=self.stage_names, **stages)
+        hdf5.write_all(group, baseline=self.baseline, scan=self.scan, working=self.working)
 
     @classmethod
     def open(cls, path: StrPath) -> "Chain":
         with hdf5.diagnosing(path, "detector"), hdf5.open_file(path) as file:
-            if "format" not in file.attrs or hdf5.read(file, "format", str) != FORMAT:
-                raise InputError(f"{path}: not a mocodet detector")
-            version = hdf5.check_version(file, VERSION)
-            names = hdf5.read(file, "stages", list)
-            chain = cls(
-                hdf5.read(file, "baseline", Baseline),
-                hdf5.read(file, "scan", ScanSettings | None),
-                tuple(hdf5.read(file, f"stage-{k}", STAGES[name]) for k, name in enumerate(names)),
-                hdf5.read(file, "working", WorkingSize) if version > 1 else WorkingSize(),
-            )
-            if version > 1 and hdf5.checksum(chain) != hdf5.read(file, "checksum", int):
-                raise ValueError("its weights do not have their checksum")
-            return chain
+            hdf5.check_format(file, FORMAT)
+            return cls.read(file, hdf5.check_version(file, VERSION))
+
+    @classmethod
+    def read(cls, group: h5py.Group, version: int = VERSION) -> "Chain":
+        names = hdf5.read(group, "stages", list)
+        chain = cls(
+            hdf5.read(group, "baseline", Baseline),
+            hdf5.read(group, "scan", ScanSettings | None),
+            tuple(hdf5.read(group, f"stage-{k}", STAGES[name]) for k, name in enumerate(names)),
+            hdf5.read(group, "working", WorkingSize) if version > 1 else WorkingSize(),
+        )
+        if version > 1 and hdf5.checksum(chain) != hdf5.read(group, "checksum", int):
+            raise ValueError("its weights do not have their checksum")
+        return chain
 
 
 def probabilities(found: Mapping[str, Detections]) -> dict[str, Detections]:

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
 import h5py
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from mocodet.chain import Chain
 from mocodet.data.images import ImageSource, load_image
@@ -53,6 +56,10 @@ class Detector:
                 chains.append(chain if chain.stages else replace(chain, baseline=Baseline(models)))
         return Detector(tuple(chains), [label for label in self.labels if label in labels])
 
+    def fast(self) -> "Detector":
+        """With the cascade in place of the exact scan, unless the stages read that scan's maps."""
+        return replace(self, chains=tuple(chain.fast() for chain in self.chains))
+
     def memory(self, size: Sequence[int], name: object) -> int:
         return max(chain.memory(size, name) for chain in self.chains)
 
@@ -75,9 +82,20 @@ class Detector:
     ) -> dict[str, T]:
         pixels = load_image(image)
         self.memory(pixels.shape[:2], image if isinstance(image, str | os.PathLike) else "the image")
-        with threadpool_limits(1):  # the products are too small to share out
+        with one_thread():
             results = {label: own for chain in self.chains for label, own in work(chain, pixels).items()}
         return {label: results[label] for label in self.labels}
+
+
+def one_thread() -> AbstractContextManager:
+    """The products are too small to share out."""
+    return _threads().limit(limits=1)
+
+
+@cache
+def _threads() -> ThreadpoolController:
+    import_module("scipy.linalg")  # whose BLAS the kernels load later
+    return ThreadpoolController()
 
 
 def as_frame(found: Mapping[str, Detections], names: Sequence[str]) -> pd.DataFrame:

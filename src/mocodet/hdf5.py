@@ -38,10 +38,15 @@ def diagnosing(path: StrPath, kind: str) -> Iterator[None]:
         raise InputError(f"{path}: a damaged {kind} file ({error})") from error
 
 
-def check_version(file: h5py.File, newest: int) -> int:
-    version = json.loads(file.attrs.get("version", "1"))
+def check_format(file: h5py.File, wanted: str) -> None:
+    if (found := json.loads(file.attrs.get("format", "null"))) != wanted:
+        raise InputError(f"{file.filename}: not a {wanted}" + (f", but a {found}" if found else ""))
+
+
+def check_version(group: h5py.Group, newest: int) -> int:
+    version = json.loads(group.attrs.get("version", "1"))
     if version not in range(1, newest + 1):
-        raise InputError(f"{file.filename}: format version {version} needs a newer mocodet")
+        raise InputError(f"{group.file.filename}: format version {version} needs a newer mocodet")
     return int(version)
 
 
@@ -99,10 +104,14 @@ def checksum(value: Any, running: int = 0) -> int:
     return running
 
 
+def write_all(group: h5py.Group, /, **values: Any) -> None:
+    for name, value in values.items():
+        write(group, name, value)
+
+
 def save(path: StrPath, **values: Any) -> None:
     with create(path) as file:
-        for name, value in values.items():
-            write(file, name, value)
+        write_all(file, **values)
 
 
 def load(path: StrPath, name: str, kind: Any = None) -> Any:

@@ -18,8 +18,9 @@ class ClassState:
 
     candidates: Candidates
     grid: Grid
-    final_map: np.ndarray
-    parts: np.ndarray
+    # The baseline's own maps are there only for a detector that reads them.
+    final_map: np.ndarray = field(default_factory=lambda: np.empty(0))
+    parts: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def __post_init__(self) -> None:
         self.fold = np.full(len(self.candidates), UNSEEN)
@@ -36,6 +37,7 @@ class Scene:
     picture: Picture
     classes: dict[str, ClassState] = field(default_factory=dict)
     detections: dict[str, Detections] = field(default_factory=dict)
+    presence: np.ndarray = field(default_factory=lambda: np.empty((1, 0)))  # the image's score for each class
 
     @property
     def sizes(self) -> np.ndarray:

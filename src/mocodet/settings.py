@@ -95,6 +95,7 @@ class TrainingSettings(Settings):
 
 
 class ScanSettings(Settings):
+    fast: bool = False
     floor: float = -1.0
     at_least: PositiveInt = 4
     at_most: PositiveInt | None = None
@@ -126,6 +127,20 @@ class AppearanceSettings(Settings):
     negatives: PositiveInt = 8000
     box_l2: PositiveFloat = 0.2
     scene_l2: PositiveFloat = 6
+
+
+class BorrowingSettings(Settings):
+    boxes: int = Field(default=40, ge=0, le=1000)
+    above: float = 0.2
+
+
+class LearnedSettings(Settings):
+    enabled: bool = False
+    backbone: str = Field(default="facebook/dinov2-small", min_length=1)
+    megapixels: float = Field(default=0.125, ge=0.01, le=1)
+    channels: int = Field(default=256, ge=8, le=512)
+    scene_l2: PositiveFloat = 1
+    borrowing: BorrowingSettings = BorrowingSettings()
 
 
 Order = Literal["zeroth", "first", "high", "lbp", "surf"]

@@ -1,6 +1,8 @@
 """The `mocodet` command. Each module in COMMANDS adds a parser, and imports the library when it runs."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -10,7 +12,7 @@ from typing import NoReturn
 from mocodet.cli.options import described
 from mocodet.errors import InputError
 
-COMMANDS = ["demo", "check", "train", "detect", "evaluate", "info"]
+COMMANDS = ["demo", "check", "train", "detect", "evaluate", "rescore", "info"]
 EXAMPLES = """
 mocodet demo
 mocodet check my-images
@@ -26,6 +28,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 2 for input that cannot be used, and 1 for a failure of the system."""
+    if argv is None:  # the process is ours, and a short one should not comb its libraries for garbage
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     parser = _Parser(prog="mocodet", **described("Context-aware object detection on CPUs.", EXAMPLES))
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mocodet.cli.options import add_command, add_cores, cores_of, number
+from mocodet.cli.options import add_command, add_cores, cores_of, number, output_kind
 from mocodet.errors import InputError
 
 EXAMPLES = """
@@ -43,6 +43,7 @@ def add_parser(subparsers: Any) -> None:
         type=Path,
         help="use this data set's names and ids; without IMAGE, detect in its test split",
     )
+    parser.add_argument("--fast", action="store_true", help="a cascade in place of the exact scan")
     add_cores(parser)
 
 
@@ -51,18 +52,27 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from mocodet.batch import Batch, find_images, named
-    from mocodet.data.detections import COLUMNS, csv_text, write_detections
-    from mocodet.data.exports import coco_ids, write_coco_results, write_devkit
+    from mocodet.data.detections import COLUMNS, csv_text
+    from mocodet.data.exports import coco_ids, write_found
     from mocodet.data.read import read_dataset
     from mocodet.data.text import tidy
 
-    suffix = _output_kind(args.out)
+    suffix = output_kind(args.out)
     if not (args.images or args.dataset):
         raise InputError("name an image, a folder or a --dataset")
     batch = Batch(
-        tuple(args.model), args.classes and tuple(map(tidy, args.classes)), args.threshold, args.draw
+        tuple(args.model),
+        args.classes and tuple(map(tidy, args.classes)),
+        args.threshold,
+        args.draw,
+        args.fast,
     )
     labels, dataset = batch.detector.labels, args.dataset and read_dataset(args.dataset)
+    if args.fast and any(chain.maps for chain in batch.detector.chains):
+        print(
+            "mocodet: this detector needs the exact scan's maps; see `mocodet train --fast`",
+            file=sys.stderr,
+        )
     paths, faults = find_images(args.images)
     if not args.images:
         paths = [dataset.root / path for path in dataset.subset(dataset.test_split).images["path"]]
@@ -82,25 +92,10 @@ def run(args: argparse.Namespace) -> int:
         print("mocodet:", fault, file=sys.stderr)
     if frames:
         found = pd.concat(frames)
-        if suffix == ".csv":
-            write_detections(found, args.out)
-        elif suffix == ".json":
-            write_coco_results(found, args.out, dataset)
-        elif args.out:
-            write_devkit(found, args.out, labels)
+        if args.out:
+            write_found(found, args.out, labels, dataset)
         elif args.draw:
             print(f"Drew {len(frames)} of {len(items)} images into {args.draw}", file=sys.stderr)
         else:
             print(csv_text(found[COLUMNS]), end="")
     return 2 if faults else 0
-
-
-def _output_kind(out: Path | None) -> str:
-    if out is None or out.is_dir():
-        return ""
-    suffix = out.suffix.lower()
-    if suffix not in (".csv", ".json") and (
-        suffix or out.exists()
-    ):  # `--out *.jpg` must not cost a photograph
-        raise InputError(f"--out {out}: the name must end in .csv or .json, or be a folder's")
-    return suffix

@@ -6,7 +6,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mocodet.cli.options import add_command, add_dataset, add_json, positive, table
+from mocodet.cli.options import (
+    SPLITS,
+    add_command,
+    add_dataset,
+    add_json,
+    add_label_map,
+    positive,
+    split_name,
+    table,
+)
 from mocodet.errors import InputError
 from mocodet.metrics.protocols import PROTOCOLS, SUBSETS
 
@@ -27,9 +36,8 @@ def add_parser(subparsers: Any) -> None:
         metavar="DETECTIONS",
         help="a CSV, COCO results JSON, the VOC devkit's files or their folder, or Caltech's folder",
     )
-    splits = ["train", "val", "trainval", "test", "all"]
     parser.add_argument(
-        "--split", type=_split, choices=splits, default="test", help="default: test, or else val"
+        "--split", type=split_name, choices=SPLITS, default="test", help="default: test, or else val"
     )
     parser.add_argument(
         "--protocol", type=str.lower, choices=PROTOCOLS, help="default: voc07, or caltech for Caltech's data"
@@ -39,6 +47,7 @@ def add_parser(subparsers: Any) -> None:
         "--height-scale", type=positive, metavar="F", help="caltech only: scale the detections' heights first"
     )
     parser.add_argument("--classes", nargs="+", metavar="LABEL", help="score only these labels")
+    add_label_map(parser)
     add_json(parser)
 
 
@@ -50,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
     protocol = args.protocol or ("caltech" if dataset.format == "caltech" else "voc07")
     if protocol != "caltech" and (args.subset or args.height_scale):
         raise InputError("--subset and --height-scale need --protocol caltech")
-    options = args.classes, args.subset or "reasonable", args.height_scale or 1
+    options = args.classes, args.subset or "reasonable", args.height_scale or 1, args.label_map
     score = score_files(dataset, args.detections, args.split, protocol, *options)
     if dataset.notes:
         score.notes.append(
@@ -70,7 +79,3 @@ def run(args: argparse.Namespace) -> None:
     print(*table([["label", metric.heading], *rows]), sep="\n")
     for note in score.notes:
         print(f"Note: {note}")
-
-
-def _split(name: str) -> str:
-    return "val" if name.lower() == "valid" else name.lower()

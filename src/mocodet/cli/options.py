@@ -8,6 +8,9 @@ from textwrap import indent
 from typing import Any
 
 from mocodet.data import FORMATS
+from mocodet.errors import InputError
+
+SPLITS = ["train", "val", "trainval", "test", "all"]
 
 
 def add_command(
@@ -36,6 +39,34 @@ def add_dataset(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_label_map(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--label-map",
+        type=Path,
+        metavar="FILE",
+        help="lines of the detector's label, a comma and the data set's",
+    )
+
+
+def add_learned(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--learned", action="store_true", help="add a frozen network's features; needs the extra `learned`"
+    )
+    parser.add_argument(
+        "--backbone",
+        metavar="NAME",
+        help="--learned, with this network: a name on the Hugging Face hub, or a folder",
+    )
+
+
+def learned_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings. Weights are looked for at once, and a folder is made absolute."""
+    from mocodet.learned.weights import Weights
+
+    chosen = {"backbone": Weights.find(args.backbone).source} if args.backbone else {}
+    return {"enabled": args.learned or bool(chosen), **chosen}
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -48,6 +79,21 @@ def cores_of(args: argparse.Namespace) -> int:
     import joblib
 
     return min(vars(args).get("cores") or joblib.cpu_count(), joblib.cpu_count())
+
+
+def output_kind(out: Path | None) -> str:
+    """`.csv`, `.json`, or nothing for a folder."""
+    if out is None or out.is_dir():
+        return ""
+    suffix = out.suffix.lower()
+    # `--out *.jpg` must not cost a photograph.
+    if suffix not in (".csv", ".json") and (suffix or out.exists()):
+        raise InputError(f"--out {out}: the name must end in .csv or .json, or be a folder's")
+    return suffix
+
+
+def split_name(name: str) -> str:
+    return "val" if name.lower() == "valid" else name.lower()
 
 
 def count(text: str) -> int:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mocodet.cli.options import add_command, add_cores, add_dataset, cores_of
+from mocodet.cli.options import add_command, add_cores, add_dataset, add_learned, cores_of, learned_of
 from mocodet.errors import InputError
 
 EXAMPLES = """
@@ -34,6 +34,10 @@ def add_parser(subparsers: Any) -> None:
     )
     parser.add_argument(
         "--protocol", type=str.lower, choices=["voc07", "voc12", "caltech"], help="default: voc07"
+    )
+    add_learned(parser)
+    parser.add_argument(
+        "--fast", action="store_true", help="scan with the cascade, which pays for many classes"
     )
     add_cores(parser)
 
@@ -69,6 +73,8 @@ def run(args: argparse.Namespace) -> None:
         "classes": classes,
         "baseline": baseline,
         "training": {"mirror": not args.no_mirror},
+        "learned": learned_of(args),
+        "scan": {"fast": args.fast},
     }
     train(name, settings, cores_of(args))
 
@@ -90,7 +96,7 @@ def train(name: str, settings: dict[str, Any], cores: int) -> None:
     print(news, file=sys.stderr)
 
     save_run(name, settings)
-    launch(final := folder / PROTOCOLS[run.data.protocol].final_file, cores)
+    launch([final := folder / PROTOCOLS[run.data.protocol].final_file], cores)
     print(f"\n{final.read_text(encoding='utf-8')}")
     print(f"See {folder / 'report.html'}. To use the detector:")
     print(f"  mocodet detect --model {shlex.quote(str(folder / 'detector.h5'))} IMAGE... --draw found")

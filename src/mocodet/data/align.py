@@ -8,33 +8,61 @@ import pandas as pd
 
 from mocodet.data.caltech_results import read_results, video_of
 from mocodet.data.dataset import Dataset
-from mocodet.data.detections import is_coco_results, read_detections
+from mocodet.data.detections import COLUMNS, is_coco_results, read_detections
 from mocodet.data.folder import closest_paths, image_stem, written_path
+from mocodet.data.label_map import LabelMap, listing
 from mocodet.data.text import identifier, tidy
 from mocodet.errors import InputError
 from mocodet.metrics.overlap import CORNERS
 
 
-def aligned_detections(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
-    """Read detections under the data set's own names. Where a name fits several images, `split` decides."""
+def aligned_detections(
+    path: Path, dataset: Dataset, split: str, label_map: Path | None = None, notes: list[str] | None = None
+) -> pd.DataFrame:
+    """Read detections under the data set's own names, without those that the label map leaves out."""
+    table = aligned_images(path, dataset, split)
+    labels = aligned_labels(table, path, dataset, label_map, [] if notes is None else notes)
+    return table.assign(label=labels)[COLUMNS].dropna()
+
+
+def aligned_images(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
+    """Read detections, with their images' names as they were `written`. Of namesakes, `split` decides."""
     table = _sampled_frames(path, dataset, split) if dataset.format == "caltech" else read_detections(path)
+    check_pixels(table, path)
+    images = _Images(dataset, split, is_coco_results(path), path)
+    names = {written: images.find(written) for written in table["image"].unique()}
+    return table.assign(image=table["image"].map(names), written=table["image"])
+
+
+def aligned_labels(
+    table: pd.DataFrame, path: Path, dataset: Dataset, label_map: Path | None, notes: list[str]
+) -> pd.Series:
+    """Each row's label in the data set. With a map, one that neither it nor the data set knows has none."""
+    labels, by_id = table["label"], is_coco_results(path)
+    tables = {id(numbering.labels): numbering.labels for numbering in dataset.numbering.values()}
+    known = set(dataset.labels).union(*(own.values() for own in tables.values()))
+    if label_map:  # the detector's ids are then not the data set's
+        names = {written: tidy(written) for written in labels.unique() if tidy(written) in known}
+        names |= LabelMap.read(label_map).resolve(labels.unique().tolist(), known)
+        if len(others := labels[~labels.isin(names)]):
+            notes.append(
+                f"left out {len(others)} detections that {label_map} has no label for: {listing(set(others))}"
+            )
+        return labels.map({written: label for written, label in names.items() if label})
+    if by_id:
+        labels = pd.Series(
+            [
+                dataset.numbering[image].labels.get(label, label) if image in dataset.numbering else label
+                for image, label in zip(table["image"], labels, strict=True)
+            ],
+            table.index,
+        )
+    return labels.map({written: _find_label(written, known, by_id, path) for written in labels.unique()})
+
+
+def check_pixels(table: pd.DataFrame, path: Path) -> None:
     if len(table) and 0 < table[CORNERS].to_numpy().max() <= 1:
         raise InputError(f"{path}: the boxes are fractions of the image's size; give them in pixels")
-    by_id = is_coco_results(path)
-    images = _Images(dataset, split, by_id, path)
-    table["image"] = table["image"].map(
-        {written: images.find(written) for written in table["image"].unique()}
-    )
-
-    if by_id:
-        table["label"] = [
-            dataset.numbering[image].labels.get(label, label) if image in dataset.numbering else label
-            for image, label in zip(table["image"], table["label"], strict=True)
-        ]
-    tables = {id(numbering.labels): numbering.labels for numbering in dataset.numbering.values()}
-    known = set(dataset.labels).union(*(labels.values() for labels in tables.values()))
-    labels = {written: _find_label(written, known, by_id, path) for written in table["label"].unique()}
-    return table.assign(label=table["label"].map(labels))
 
 
 def _sampled_frames(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
@@ -94,11 +122,10 @@ def _find_label(written: str, known: Collection[str], by_id: bool, source: Path)
     equal = [label for label in known if _as_number(label) == _as_number(written)]
     if len(equal) == 1:
         return equal[0]
-    listing = ", ".join(sorted(known)[:20]) + (", ..." if len(known) > 20 else "")
     cause = f"the label {written!r} is unknown"
     if by_id:
         cause = f"the category_id {written} is neither an id in the data set's files nor a label"
-    raise InputError(f"{source}: {cause}; the data set's labels are {listing}")
+    raise InputError(f"{source}: {cause}; the data set's labels are {listing(known)}. See --label-map")
 
 
 def _as_number(name: str) -> str:

@@ -8,8 +8,24 @@ from pathlib import Path
 import pandas as pd
 
 from mocodet.data.dataset import Dataset
+from mocodet.data.detections import write_detections
 from mocodet.errors import InputError
 from mocodet.files import write_text
+
+
+def write_found(
+    found: pd.DataFrame, out: Path, labels: Iterable[str], dataset: Dataset | None = None, ids: bool = False
+) -> None:
+    """In the format that the name asks for. `ids` says that the images and labels are COCO's ids already."""
+    if out.is_dir() or not out.suffix:
+        write_devkit(found, out, labels)
+    elif out.suffix.lower() == ".json":
+        numbered = {
+            name: pd.Series(map(_id, found[name]), found.index, object) for name in ("image", "label") if ids
+        }
+        write_coco_results(found.assign(**numbered), out, dataset)
+    else:
+        write_detections(found, out)
 
 
 def write_coco_results(found: pd.DataFrame, path: Path, dataset: Dataset | None) -> None:

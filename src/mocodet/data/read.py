@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from mocodet.data import FORMATS, caltech, coco, pennfudan, voc, yolo
 from mocodet.data.assemble import assemble
 from mocodet.data.dataset import Dataset
 from mocodet.data.folder import Folder
+from mocodet.data.images import image_names
 from mocodet.errors import InputError
 from mocodet.files import StrPath
 
@@ -25,6 +28,15 @@ def read_dataset(folder: StrPath, format: str | None = None, videos: bool = True
     notes: list[str] = []
     format = format or _recognise(files, notes)
     return assemble(files.root, format, READERS[format].read(files, notes), notes)
+
+
+def read_unlabelled(folder: Path) -> Dataset:
+    """The images in a folder, as a test split that has only names, paths and orientations."""
+    paths = Folder(folder).images
+    images = pd.DataFrame(
+        {"image": image_names(paths), "path": list(map(str, paths)), "split": "test", "upright": True}
+    )
+    return Dataset(folder, "images", images, pd.DataFrame(columns=["image", "label"]))
 
 
 def _recognise(files: Folder, notes: list[str]) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
+from mocodet.dpm.cascade import Cascade, CascadeScan, Prepared
 from mocodet.dpm.model import Model
-from mocodet.dpm.responses import describe_windows, final_map
+from mocodet.dpm.responses import as_candidates, final_map, part_maps
 from mocodet.dpm.scoring import Scorer, Transformed
 from mocodet.dpm.windows import Scan, Windows
 from mocodet.errors import InputError
@@ -15,7 +17,7 @@ from mocodet.features.pyramid import Sampling, build_pyramid
 from mocodet.features.working_size import Picture
 from mocodet.moco.maps import Grid
 from mocodet.nms import suppress
-from mocodet.rows import Candidates, Detections
+from mocodet.rows import Detections
 from mocodet.settings import ScanSettings
 
 MAX_PIXELS = 16_000_000
@@ -33,15 +35,31 @@ def scan_memory(
     return int(500_000_000 + 600 * growth * working.prod() + 10 * original.prod())
 
 
-@dataclass(frozen=True)
 class Evidence:
-    """All that later stages need from one class's scan of one image."""
+    """What later stages may need from one class's scan of one image. A fast scan has no maps."""
 
-    detections: Detections
-    candidates: Candidates
-    parts: np.ndarray  # (candidate, part, level, row, column): the smoothed part maps around each
-    grid: Grid
-    final_map: np.ndarray
+    def __init__(self, scan: Scan, picture: Picture, settings: ScanSettings) -> None:
+        self._scan, self._picture, self._settings = scan, picture, settings
+        pyramid, self._benchmark = scan.pyramid, scan.scorer.model.benchmark_threshold
+        self._windows = windows = scan.windows(min(self._benchmark, settings.floor))
+        limit = settings.at_most or -1
+        loose = suppress(windows.box, windows.score, settings.overlap, iou=True, inclusive=True, limit=limit)
+        self._loose = windows[loose[: max(settings.at_least, (windows.score[loose] > settings.floor).sum())]]
+        self.candidates = picture.restored(as_candidates(scan, self._loose))
+        self.grid = Grid(np.array(pyramid.size), pyramid.cell / pyramid.scales[pyramid.interval :])
+
+    @property
+    def detections(self) -> Detections:
+        windows = self._windows[self._windows.score > self._benchmark]
+        return self._picture.restored(_detections(self._scan, windows))
+
+    @property
+    def parts(self) -> np.ndarray:
+        return part_maps(self._scan, self.grid, self._loose, self._settings.part_lattice)
+
+    @property
+    def final_map(self) -> np.ndarray:
+        return final_map(self._scan, self.grid)
 
 
 @dataclass(frozen=True)
@@ -52,37 +70,27 @@ class Baseline:
     def _scorers(self) -> list[Scorer]:
         return [Scorer(model) for model in self.models]
 
-    def scans(self, image: np.ndarray) -> Iterator[Scan]:
-        transformed: dict[Sampling, Transformed] = {}
-        for scorer in self._scorers:
-            if (sampling := scorer.model.sampling) not in transformed:
-                transformed[sampling] = Transformed(build_pyramid(image, sampling))
-            yield Scan(scorer, transformed[sampling])
+    @cached_property
+    def _cascades(self) -> list[Cascade]:
+        return [Cascade(scorer) for scorer in self._scorers]
 
-    def detect(self, picture: Picture, threshold: float | None = None) -> Iterator[Detections]:
+    def scans(self, image: np.ndarray, fast: bool = False) -> Iterator[Scan]:
+        prepare = Prepared if fast else Transformed
+        shared = cache(lambda sampling: prepare(build_pyramid(image, sampling)))
+        for k, model in enumerate(self.models):
+            levels: Any = shared(model.sampling)
+            yield CascadeScan(self._cascades[k], levels) if fast else Scan(self._scorers[k], levels)
+
+    def detect(
+        self, picture: Picture, threshold: float | None = None, fast: bool = False
+    ) -> Iterator[Detections]:
         """Each model's detections above `threshold`, by default the benchmark's."""
-        for scan in self.scans(picture.pixels):
+        for scan in self.scans(picture.pixels, fast):
             floor = scan.scorer.model.benchmark_threshold if threshold is None else threshold
             yield picture.restored(_detections(scan, scan.windows(floor)))
 
     def evidence(self, picture: Picture, settings: ScanSettings) -> Iterator[Evidence]:
-        for scan in self.scans(picture.pixels):
-            benchmark, pyramid = scan.scorer.model.benchmark_threshold, scan.pyramid
-            windows = scan.windows(min(benchmark, settings.floor))
-            loose = suppress(
-                windows.box,
-                windows.score,
-                settings.overlap,
-                iou=True,
-                inclusive=True,
-                limit=settings.at_most or -1,
-            )
-            loose = loose[: max(settings.at_least, (windows.score[loose] > settings.floor).sum())]
-            grid = Grid(np.array(pyramid.size), pyramid.cell / pyramid.scales[pyramid.interval :])
-            candidates, parts = describe_windows(scan, grid, windows[loose], settings.part_lattice)
-            detections = _detections(scan, windows[windows.score > benchmark])
-            found = picture.restored(detections), picture.restored(candidates)
-            yield Evidence(*found, parts, grid, final_map(scan, grid))
+        return (Evidence(scan, picture, settings) for scan in self.scans(picture.pixels, settings.fast))
 
 
 def _detections(scan: Scan, windows: Windows) -> Detections:

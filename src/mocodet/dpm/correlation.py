@@ -126,7 +126,7 @@ class Strip:
     def correlate(self, bank: FilterBank) -> np.ndarray:
         """Responses, (position, lane), less each filter's `response_to_padding`."""
         positions = STEP_Y * self.tiles * STEP_X
-        out = _aligned((positions + self.widths.max()) * bank.width).reshape(-1, bank.width)
+        out = aligned((positions + self.widths.max()) * bank.width).reshape(-1, bank.width)
         out[positions:] = 0
         tiles, done = out[:positions].reshape(STEP_Y, self.tiles, STEP_X, bank.width), 0
         for batch in self.batches:
@@ -164,9 +164,9 @@ def _lay_bands(level: np.ndarray, cells: np.ndarray, offset: int, channels: _Rec
 def _correlate(batch: np.ndarray, spectra: np.ndarray, out: np.ndarray, first: int) -> int:
     """Multiply, and transform back into the tiles of `out` from `first` on. Returns the next tile."""
     count, lanes = batch.shape[2] // 2, spectra.shape[3]
-    points = _aligned(HEIGHT * 2 * count * lanes).reshape(HEIGHT, 2 * count, lanes)
-    products = _aligned(STEP_Y * count * 2 * lanes).reshape(STEP_Y * count, 2, lanes)
-    rows = _aligned(STEP_Y * count * WIDTH * lanes).reshape(STEP_Y * count, WIDTH, lanes)
+    points = aligned(HEIGHT * 2 * count * lanes).reshape(HEIGHT, 2 * count, lanes)
+    products = aligned(STEP_Y * count * 2 * lanes).reshape(STEP_Y * count, 2, lanes)
+    rows = aligned(STEP_Y * count * WIDTH * lanes).reshape(STEP_Y * count, WIDTH, lanes)
     for u in range(WIDTH // 2):
         for v in range(HEIGHT):
             np.dot(batch[u, v], spectra[u, v], points[v])
@@ -179,7 +179,7 @@ def _correlate(batch: np.ndarray, spectra: np.ndarray, out: np.ndarray, first: i
 
 
 @njit(cache=True, nogil=True)
-def _aligned(size: int) -> np.ndarray:
+def aligned(size: int) -> np.ndarray:
     """An empty float32 array that starts on a cache line, so that no vector straddles two."""
     buffer = np.empty(size + LANES, np.float32)
     start = LANES - np.int64(buffer.ctypes.data % 64) // 4

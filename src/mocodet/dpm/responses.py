@@ -28,6 +28,11 @@ def _centre_offsets(scan: Scan) -> np.ndarray:
     return scan.scorer.layout.root_sizes // 2 + 1 - scan.scorer.layout.padding
 
 
+def _cells(scan: Scan, windows: Windows) -> np.ndarray:
+    centres = windows.corner + _centre_offsets(scan)[windows.component]
+    return np.column_stack([windows.level - scan.pyramid.interval, centres])
+
+
 def final_map(scan: Scan, grid: Grid) -> np.ndarray:
     """The best score of the windows centred on each cell, through Eq. 1, as a flat uint8 map."""
     model, offsets = scan.scorer.model, _centre_offsets(scan)
@@ -37,39 +42,36 @@ def final_map(scan: Scan, grid: Grid) -> np.ndarray:
     return np.rint(squash((flat - model.threshold) / score_unit(model))).astype(np.uint8)
 
 
-def describe_windows(
-    scan: Scan, grid: Grid, windows: Windows, lattice: Lattice
-) -> tuple[Candidates, np.ndarray]:
-    """The windows as candidates of image 0, and their (n, part, level, row, column) part neighbourhoods."""
+def as_candidates(scan: Scan, windows: Windows) -> Candidates:
+    """Of image 0."""
     scorer, component = scan.scorer, windows.component
     displacements = scan.displacements(windows)
     predicted, visible = scan.predict_boxes(windows, displacements)
     box = zero_based(np.where(visible[:, None], predicted, windows.box))
-    cell = np.column_stack(
-        [windows.level - scan.pyramid.interval, windows.corner + _centre_offsets(scan)[component]]
-    )
-    patches = _part_patches(scan, grid, cell, component, lattice)
-
-    parts = patches[:, :, lattice.levels // 2, *lattice.reach] + scorer.part_offsets[component]
+    parts = scan.part_scores(windows)
     root = windows.score - parts.sum(axis=1) - scorer.bias(scan.pyramid.scales[windows.level], component)
     mirrored = np.array([c.mirrored for c in scorer.model.components])[component]
     sideways = displacements[..., 1] * np.where(mirrored, -1, 1)[:, None]
-    position = box / np.tile(grid.size[::-1], 2)
-    candidates = Candidates(
+    position = box / np.tile(scan.pyramid.size[::-1], 2)
+    return Candidates(
         image=np.zeros(len(windows), np.int32),
         score=windows.score,
         box=box.astype(np.float32),
         component=np.array([c.view for c in scorer.model.components], np.int8)[component],
         mirrored=mirrored,
-        cell=cell.astype(np.int32),
+        cell=_cells(scan, windows).astype(np.int32),
         extent=scorer.layout.root_sizes[component].astype(np.int16),
         features=np.column_stack([root, parts, displacements[..., 0], sideways, position]).astype(np.float32),
     )
 
+
+def part_maps(scan: Scan, grid: Grid, windows: Windows, lattice: Lattice) -> np.ndarray:
+    """(window, part, level, row, column): the smoothed part maps around each window."""
+    patches = _part_patches(scan, grid, _cells(scan, windows), windows.component, lattice)
     # A part has no threshold of its own: Eq. 1 is centred on its mean over the neighbourhood.
-    units = np.array([_unit(c.parts) for c in scorer.model.components])[component]
+    units = np.array([_unit(c.parts) for c in scan.scorer.model.components])[windows.component]
     _standardise(patches.reshape(units.size, np.prod(patches.shape[2:])), units.ravel())
-    return candidates, smooth(squash(patches), lattice)
+    return smooth(squash(patches), lattice)
 
 
 def _part_patches(

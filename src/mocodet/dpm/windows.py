@@ -61,7 +61,12 @@ class Scan:
         """From each level's scores and their (component, y, x)."""
         score, where = (np.concatenate(column) for column in zip(*found, strict=True))
         level = np.repeat([level.level for level in self.levels], [len(scores) for scores, _ in found])
-        component, corner = where[:, 0], where[:, 1:]
+        return self.visible(score, where[:, 0], level, where[:, 1:])
+
+    def visible(
+        self, score: np.ndarray, component: np.ndarray, level: np.ndarray, corner: np.ndarray
+    ) -> Windows:
+        """Those of some windows that touch the image."""
         margin, sizes = self.scorer.model.margin, self.scorer.layout.root_sizes
         box, visible = self._clip(self._boxes(level, corner + margin, sizes[component] - 2 * margin))
         return Windows(score, component, level, corner, box)[visible]
@@ -92,6 +97,15 @@ class Scan:
                 np.concatenate(self.scorer.displacement[components]),
             ).reshape(len(rows), -1, 2)
         return out
+
+    def part_scores(self, windows: Windows) -> np.ndarray:
+        """(window, part): each part's response at its best place, less the cost of going there."""
+        cells, lanes = self.anchors(windows) // 2, self.scorer.layout.part_lanes[windows.component]
+        out = np.empty(lanes.shape, np.float32)
+        for level in np.unique(windows.level) if out.size else ():
+            rows = windows.level == level
+            out[rows] = self.levels[level - self.pyramid.interval].deformed[*cells[rows].T, lanes[rows].T].T
+        return out + self.scorer.part_offsets[windows.component]
 
     def filter_boxes(self, windows: Windows, displacements: np.ndarray) -> np.ndarray:
         """(window, 1 + part, 4): the root's box and the parts', not clipped."""

@@ -6,6 +6,7 @@ component then adds a smaller one of its own.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,9 +44,7 @@ class Correction:
 
     def __call__(self, table: Table) -> np.ndarray:
         x = table.take(self.columns)
-        return (self.trees(x) if self.trees else 0) + (
-            self.linear(x)[:, 0] if self.linear else np.zeros(len(x))
-        )
+        return self.trees(x) if self.trees else self.linear(x)[:, 0] if self.linear else np.zeros(len(x))
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,12 @@ class ComponentDetectors:
 
     def __call__(self, table: Table, component: np.ndarray) -> np.ndarray:
         out = self.pooled(table)
-        for c, correction in enumerate(self.own):
-            out[component == c] += correction(table[component == c])
+        for c in set(component.tolist()) & set(range(len(self.own))):
+            rows = component == c
+            out[rows] += self.own[c](table[rows])
         return out
 
-    @property
+    @cached_property
     def columns(self) -> np.ndarray:
         return np.unique(
             np.concatenate([correction.columns for correction in (self.pooled, *self.own, *self.parts)])
@@ -119,7 +119,7 @@ def corrections(
     detectors: tuple[ComponentDetectors, ...], store: Store, component: np.ndarray, fold: np.ndarray
 ) -> np.ndarray:
     """For every candidate, the out-of-fold correction of its score, then of each evolving part."""
-    columns = np.unique(np.concatenate([detector.columns for detector in detectors]))
+    columns = np.flatnonzero(np.bincount(np.concatenate([detector.columns for detector in detectors])))
 
     def correct(rows: np.ndarray) -> np.ndarray:
         table, member = Table(columns, store.read(rows, columns)), component[rows]

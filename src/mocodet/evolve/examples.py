@@ -1,7 +1,7 @@
 """Which candidates are positive and negative examples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,6 +48,11 @@ class Examples(Rows):
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order)) - np.searchsorted(objects[order], objects[order])
         return rank
+
+    def without_duplicates(self, scores: np.ndarray) -> "Examples":
+        """Where no suppression follows, all but the best detection of an object are wrong."""
+        duplicate = np.isin(np.arange(len(self)), np.flatnonzero(self.positive)[self.rank(scores) > 0])
+        return replace(self, positive=self.positive & ~duplicate, negative=self.negative | duplicate)
 
     def memorised(self, baseline: np.ndarray) -> np.ndarray:
         """Whether a candidate is the baseline's best on an object that has others too.

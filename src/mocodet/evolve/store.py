@@ -42,7 +42,9 @@ class Block:
         if self.moco is None:
             return values.take(columns, axis=1)
         maps, within = np.divmod(columns, self.moco.width)
-        return np.hstack([self.moco.decode(values[:, m], within[maps == m]) for m in np.unique(maps)])
+        return np.hstack(
+            [self.moco.decode(values[:, m], within[maps == m]) for m in sorted(set(maps.tolist()))]
+        )
 
 
 class Store:
@@ -90,6 +92,9 @@ class Store:
 
 def read_rows(stored: Any, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """Ascending rows of an array or dataset, a slice at a time, each with its place among `rows`."""
+    if isinstance(stored, np.ndarray) and len(stored) <= SLICE:
+        yield slice(len(rows)), stored[rows]
+        return
     for _, place in runs(rows // SLICE):
         wanted = rows[place]
         yield place, stored[wanted[0] : wanted[-1] + 1][wanted - wanted[0]]

@@ -36,6 +36,8 @@ def out_of_fold(
     models: Sequence[Model], fold: np.ndarray, predict: Callable[[Model, np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Combine `predict(model, rows)`, given the fold of each row."""
+    if (fold == UNSEEN).all():  # as in detection, where the bookkeeping below would cost more than the models
+        return sum((predict(model, np.arange(len(fold))) for model in models), np.float64(0)) / len(models)
     rows = [np.flatnonzero((fold == k) | (fold == UNSEEN)) for k in range(len(models))]
     predictions = [predict(model, own) for model, own in zip(models, rows, strict=True)]
     out = np.zeros((len(fold), *predictions[0].shape[1:]))

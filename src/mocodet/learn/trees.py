@@ -1,6 +1,7 @@
 """Boosted trees as plain arrays, so that a saved detector is data and scores without LightGBM."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,12 @@ class Trees:
             fill(tree, 0, root)
         return cls(feature, threshold, leaf)
 
+    @cached_property
+    def _width(self) -> int:
+        return int(self.feature.astype(np.uint32).max()) + 1 if self.feature.size else 0
+
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        if self.feature.size and not 0 <= self.feature.min() <= self.feature.max() < x.shape[1]:
+        if self._width > x.shape[1]:
             raise ValueError("the trees use features that are not there")
         return _sum_of_leaves(np.ascontiguousarray(x, np.float32), self.feature, self.threshold, self.leaf)
 

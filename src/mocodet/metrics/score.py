@@ -36,12 +36,13 @@ def score_files(
     labels: Sequence[str] | None = None,
     subset: str = "reasonable",
     height_scale: float = 1,
+    label_map: Path | None = None,
 ) -> Score:
     """Score the rows that belong to `split` and to `labels`, by default all of the data set's.
 
     `subset` and `height_scale` are the Caltech protocol's.
     """
-    notes = []
+    notes: list[str] = []
     if split == "test" and dataset.test_split != split:
         split = dataset.test_split
         notes.append(f"there is no test split, so {split} is scored")
@@ -50,7 +51,9 @@ def score_files(
     if unknown := sorted({*labels} - {*dataset.labels}):
         raise InputError(f"{dataset.root}: has no box with the label {unknown[0]!r}")
 
-    found = pd.concat([aligned_detections(path, dataset, split) for path in dict.fromkeys(paths)])
+    found = pd.concat(
+        [aligned_detections(path, dataset, split, label_map, notes) for path in dict.fromkeys(paths)]
+    )
     for column, wanted, others in (("image", part.images["image"], "splits"), ("label", labels, "labels")):
         kept = found[column].isin(wanted)
         if not kept.all():

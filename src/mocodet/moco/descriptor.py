@@ -5,7 +5,7 @@ chosen columns, so the high-order products exist only for those who ask.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numba import njit
@@ -29,16 +29,14 @@ class Moco:
         """From (n, map, level, row, column) to (n, map, bytes). A mirrored component's lattice is flipped."""
         values = neighbourhoods.reshape(-1, *self.lattice.shape)
         flip = np.repeat(mirrored, neighbourhoods.shape[1])
-        points = np.arange(np.prod(self.lattice.shape)).reshape(self.lattice.shape)
-        layouts, flat = np.stack([points, points[..., ::-1]]), values.reshape(len(values), points.size)
+        flat, (grid, firsts, seconds) = values.reshape(len(values), np.prod(self.lattice.shape)), self._points
         orders, blocks = self.settings.orders, []
         if "zeroth" in orders:
-            blocks.append(_sample(flat, flip, layouts.reshape(2, -1)[:, points[self._coarse_grid].ravel()]))
+            blocks.append(_sample(flat, flip, grid))
         for name, local in (("lbp", _lbp), ("surf", _surf)):
             if name in orders:
                 blocks.append(local(np.where(flip[:, None, None, None], values[..., ::-1], values)))
-        ends = layouts[:, *(self.pairs + np.array(self.lattice.shape) // 2).T]
-        compared = _sample(flat, flip, ends[:, 0]) < _sample(flat, flip, ends[:, 1])  # Eq. 3
+        compared = _sample(flat, flip, firsts) < _sample(flat, flip, seconds)  # Eq. 3
         codes = np.hstack([*blocks, np.packbits(compared, axis=1)])
         return codes.reshape(*neighbourhoods.shape[:2], codes.shape[1])
 
@@ -50,7 +48,7 @@ class Moco:
         blocks = [codes.take(values, axis=1), np.unpackbits(packed, axis=1).take(bits - plain, axis=1)]
         if len(products):
             shares = _shares(packed, *self._subregions)  # Eq. 4
-            k, l = (index[products - first] for index in np.triu_indices(self.settings.bins))  # noqa: E741
+            k, l = _upper_triangle(self.settings.bins)[:, products - first]  # noqa: E741
             blocks.append(shares.take(k, axis=1) * shares.take(l, axis=1))  # Eq. 5, which is symmetric
         return np.hstack(blocks, dtype=np.float32)
 
@@ -75,6 +73,14 @@ class Moco:
         codes = self.encode(np.zeros((1, 1, *self.lattice.shape), np.uint8), np.zeros(1, bool))
         return codes.shape[-1] - -(-len(self.pairs) // 8)
 
+    @cached_property
+    def _points(self) -> list[np.ndarray]:
+        """The coarse grid and the pairs' two ends, as (2, point) places in a lattice and in a flipped one."""
+        points = np.arange(np.prod(self.lattice.shape)).reshape(self.lattice.shape)
+        layouts = np.stack([points, points[..., ::-1]])
+        ends = layouts[:, *(self.pairs + np.array(self.lattice.shape) // 2).T]
+        return [layouts[:, *self._coarse_grid].reshape(2, -1).copy(), ends[:, 0].copy(), ends[:, 1].copy()]
+
     @property
     def _coarse_grid(self) -> tuple[np.ndarray, ...]:
         steps = np.linspace(-1, 1, self.settings.grid) if self.settings.grid > 1 else np.zeros(1)
@@ -94,6 +100,11 @@ class Moco:
         return bits @ member.reshape(len(member) // 8, 8, -1), np.maximum(member.sum(axis=0), 1).astype(
             np.float32
         )
+
+
+@cache
+def _upper_triangle(side: int) -> np.ndarray:
+    return np.array(np.triu_indices(side))
 
 
 @njit(cache=True, nogil=True)

@@ -10,6 +10,7 @@ from mocodet.rows import Candidates
 from mocodet.settings import Lattice
 
 ALPHA = -1.5
+WINDOW = 9  # the side of a typical window, in cells
 # Windows this near, in levels and in shares of their size, mostly overlap.
 SPREAD_LEVELS, SPREAD_SHARE = 3, 0.25
 BLANK, FAINTEST, DRAWN_GAIN = 8, -6, 0.75  # a drawn map's grey, the logit that leaves it so, and its contrast
@@ -47,6 +48,14 @@ class Grid:
         ratio = self.pitch[cells[:, :1]] / self.pitch[np.where(exists, levels, 0)]
         centres = np.rint(cells[:, None, 1:] * ratio[..., None]).astype(np.int64)
         return np.dstack([np.where(exists, levels, -1), centres])
+
+    def locate(self, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each box's cell, on the level where it is nearest to a window's size, and its rows and columns."""
+        sides = (boxes[:, 2:] - boxes[:, :2]).clip(min=1)[:, ::-1]
+        level = np.abs(np.log(np.sqrt(sides.prod(axis=1))[:, None] / WINDOW / self.pitch)).argmin(axis=1)
+        centre, pitch = (boxes[:, 2:] + boxes[:, :2])[:, ::-1] / 2, self.pitch[level, None]
+        cell = np.column_stack([level, np.rint(centre / pitch)])
+        return cell.astype(np.int32), np.rint(sides / pitch).clip(max=2**14).astype(np.int16)
 
 
 def final_neighbourhoods(

@@ -24,20 +24,20 @@ STEPS = 15  # of L-BFGS, by which the ranking has settled
 
 
 def train_scenes(
-    vectors: Any, present: np.ndarray, fold: np.ndarray, folds: int, l2: float
+    vectors: Any, present: np.ndarray, fold: np.ndarray, folds: int, l2: float, scale: float
 ) -> tuple[Linear, ...]:
     """Least-squares classifiers of whole images, from `present`, an (image, class) table."""
     models = []
     for held_out in range(folds):
         rows = np.flatnonzero(training_rows(fold, held_out))
         rows = rows[:: -(-len(rows) // MAX_SCENES) or 1]
-        models.append(fit_ridge(_gather(vectors, rows), present[rows], l2, SCALE))
+        models.append(fit_ridge(_gather(vectors, rows), present[rows], l2, scale))
     return tuple(models)
 
 
 @dataclass(frozen=True)
 class ClassAppearance:
-    """`sources` have a row for each candidate: Fisher vectors, then any descriptors."""
+    """`sources` have a row for each candidate: Fisher vectors or learned features, then any descriptors."""
 
     boxes: tuple[tuple[Linear, ...], ...]  # for each source and fold
     blend: tuple[Linear, ...]  # of the previous logit, the box's scores and the image's
@@ -73,16 +73,22 @@ class ClassAppearance:
 
 @dataclass(frozen=True)
 class Appearance:
-    codebook: Codebook
+    """Without a codebook, learned features have taken the place of the Fisher vectors."""
+
+    codebook: Codebook | None
     scenes: tuple[Linear, ...]
     classes: dict[str, ClassAppearance]
 
     def apply(self, scene: Scene) -> None:
-        whole, boxes = self.codebook.encode(scene.picture.pixels, scene.boxes)
-        scores = linear_scores(self.scenes, whole[None], np.array([UNSEEN]))
-        for (label, state), vectors in zip(scene.classes.items(), scene.split(boxes), strict=True):
-            model, sources = self.classes[label], [vectors, *(block.stored for block in state.blocks[1:])]
-            features = _features(model.boxes, sources, scores.repeat(len(vectors), axis=0), state.fold)
+        fisher = []
+        if self.codebook:
+            whole, boxes = self.codebook.encode(scene.picture.pixels, scene.boxes)
+            scene.presence = linear_scores(self.scenes, whole[None], np.array([UNSEEN]))
+            fisher = [scene.split(boxes)]
+        for k, (label, state) in enumerate(scene.classes.items()):
+            sources = [*(rows[k] for rows in fisher), *(block.stored for block in state.blocks[1:])]
+            model, scores = self.classes[label], scene.presence.repeat(len(state.candidates), axis=0)
+            features = _features(model.boxes, sources, scores, state.fold)
             state.blocks.append(Block("appearance", features))
             state.start = state.score = model.logits(state.score, features, state.fold)
 

@@ -13,11 +13,13 @@ from mocodet.evolve.start import Calibration, Description
 from mocodet.features.fisher import Codebook
 from mocodet.features.working_size import WorkingSize
 from mocodet.learn.linear import Linear
+from mocodet.learned.backbone import Backbone
+from mocodet.learned.stage import Learned
 from mocodet.rescore.appearance import Appearance, ClassAppearance
 from mocodet.rescore.refinement import Refinement
 from mocodet.rescore.suppression import Suppression
 from mocodet.scene import Stage
-from mocodet.settings import ScanSettings, SuppressionSettings
+from mocodet.settings import BorrowingSettings, ScanSettings, SuppressionSettings
 from mocodet.workflow.steps import load_step
 
 Folds = tuple[Linear, ...]
@@ -26,12 +28,14 @@ Folds = tuple[Linear, ...]
 def assemble(
     out: Path,
     labels: list[str],
-    models: list[Path],
     scan: ScanSettings,
     working: WorkingSize,
     calibration: list[Path],
     descriptors: list[str],
     suppression: SuppressionSettings,
+    models: Sequence[Path] = (),
+    whitening: Path | None = None,
+    borrowing: BorrowingSettings | None = None,
     codebook: Path | None = None,
     scenes: Path | None = None,
     appearance: Sequence[Path] = (),
@@ -44,12 +48,16 @@ def assemble(
     def by_class(paths: Sequence[Path], kind: Any) -> dict[str, Any]:
         return {label: hdf5.load(path, "model", kind) for label, path in zip(labels, paths, strict=True)}
 
-    stages: list[Stage] = [Calibration(by_class(calibration, Folds))]
+    stages: list[Stage] = []
+    presence = hdf5.load(scenes, "model", Folds) if scenes else ()
+    if whitening and borrowing:
+        stages.append(Learned(hdf5.load(whitening, "backbone", Backbone), presence, borrowing))
+    stages.append(Calibration(by_class(calibration, Folds)))
     if descriptors:
         stages.append(Description(descriptors))
-    if codebook and scenes:
-        shared = hdf5.load(codebook, "codebook", Codebook), hdf5.load(scenes, "model", Folds)
-        stages.append(Appearance(*shared, by_class(appearance, ClassAppearance)))
+    if appearance:
+        words = hdf5.load(codebook, "codebook", Codebook) if codebook else None
+        stages.append(Appearance(words, presence if words else (), by_class(appearance, ClassAppearance)))
     for first in range(0, len(iterations), len(labels)):
         stages.append(Iteration(by_class(iterations[first : first + len(labels)], Evolved)))
     kept = {step.name: path for path in steps if (step := load_step(path)).kept}

@@ -37,6 +37,13 @@ class BaselineSettings(Settings):
     shard_size: PositiveInt = 160
 
 
+class DetectionsSettings(Settings):
+    """What `mocodet rescore fit` puts in the baseline's place. Such a run has no test images."""
+
+    file: str  # a table with the data set's names, whose scores are logits
+    with_images: bool
+
+
 class ReportSettings(Settings):
     rivals: dict[str, float] = Field(default_factory=dict)  # result folders, and their height scales
 
@@ -47,6 +54,7 @@ class Run(Settings):
     classes: tuple[str, ...] | None = Field(default=None, min_length=1)
     data: DataSettings = DataSettings()
     baseline: BaselineSettings = BaselineSettings()
+    detections: DetectionsSettings | None = None
     working_size: stage.WorkingSizeSettings = stage.WorkingSizeSettings()
     training: stage.TrainingSettings = stage.TrainingSettings()
     dpm: stage.Architecture = stage.Architecture()
@@ -55,6 +63,7 @@ class Run(Settings):
     examples: stage.ExampleSettings = stage.ExampleSettings()
     descriptors: tuple[str, ...] = ("geometry", "lbp", "colour")
     appearance: stage.AppearanceSettings = stage.AppearanceSettings()
+    learned: stage.LearnedSettings = stage.LearnedSettings()
     maps: stage.MapSettings = stage.MapSettings()
     moco: stage.MocoSettings = stage.MocoSettings()
     selection: stage.SelectionSettings = stage.SelectionSettings()
@@ -74,6 +83,10 @@ class Run(Settings):
         return {"train": self.dpm, "hog-lbp": self.hog_lbp}.get(self.baseline.source)
 
     @property
+    def uses_release5(self) -> bool:
+        return self.baseline.source == "release5" and not self.detections
+
+    @property
     def scanning(self) -> stage.ScanSettings:
         """VOC's images hold a few objects each; others may be crowded."""
         at_most = self.scan.at_most or (60 if self.baseline.source == "release5" else 600)
@@ -82,14 +95,25 @@ class Run(Settings):
     @property
     def hides_memorised(self) -> bool:
         """A baseline that the run trains is cross-fitted, and has memorised nothing."""
-        return self.examples.hide_memorised and not self.architecture
+        return self.examples.hide_memorised and not (self.architecture or self.detections)
 
     @property
     def map_names(self) -> tuple[str, ...]:
         """A baseline's own maps give away the objects that it has memorised."""
         if self.maps.use is not None:
             return self.maps.use
-        return ("drawn",) if self.hides_memorised and not self.maps.evolve_parts else ("final", "parts")
+        memorised = self.hides_memorised and not self.maps.evolve_parts
+        return ("drawn",) if memorised or self._without_own_maps else ("final", "parts")
+
+    @property
+    def _without_own_maps(self) -> str | None:
+        """The setting, if any, under which some candidates have no maps of the baseline's."""
+        causes = {
+            "scan.fast": self.scan.fast,
+            "learned.enabled": self.learned.enabled,
+            "detections": self.detections,
+        }
+        return next(filter(causes.__getitem__, causes), None)
 
     @field_validator("descriptors")
     @classmethod
@@ -104,6 +128,12 @@ class Run(Settings):
     def _consistent(self) -> Self:
         if self.maps.evolve_parts and "parts" not in self.map_names:
             raise ValueError("maps.evolve_parts needs parts in maps.use")
+        if self._without_own_maps and set(self.map_names) - {"drawn"}:
+            raise ValueError(f"with {self._without_own_maps}, maps.use can only be [drawn] or []")
+        if self.learned.enabled and self.baseline.all_classes and self.classes:
+            raise ValueError(
+                "learned features need baseline.all_classes: false, as classes borrow from each other"
+            )
         if {"final", "drawn"} <= set(self.map_names):
             raise ValueError("maps.use takes final or drawn, not both")
         return self

@@ -8,6 +8,7 @@ import json
 import logging
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,13 @@ from mocodet.data.negatives import with_negatives
 from mocodet.dpm.baseline import scan_memory
 from mocodet.errors import InputError
 from mocodet.features.working_size import WorkingSize
+from mocodet.foreign.candidates import apparent_sizes
 from mocodet.learn.folds import UNSEEN, assign_folds
 from mocodet.workflow.cache import digest, table_path, update
 from mocodet.workflow.config import DataSettings, Downloads, Run
 from mocodet.workflow.index import indexed
 from mocodet.workflow.sources import Source, find_source, release5_files
+from mocodet.workflow.tables import read_columns
 
 log = logging.getLogger(__name__)
 
@@ -37,13 +40,16 @@ class Inputs:
     models: dict[str, str]
     has_parts: bool
     working: WorkingSize
-    shards: list[str]  # digests of the lists of images, training images first
+    shards: dict[
+        str, tuple[int, int]
+    ]  # digests of the lists of images, and their rows; training images first
     training_shards: dict[str, int]  # and their folds, for a baseline that is trained
     images: str  # a table: name, height, width and fold of every image, in the shards' order
     training_images: str
     training_boxes: str
     test_boxes: str
     dataset: str
+    detections: str | None  # a table of another detector's
 
 
 def needs_images(run: Run) -> bool:
@@ -53,14 +59,23 @@ def needs_images(run: Run) -> bool:
 
 def missing_models(run: Run, downloads: Downloads) -> dict[str, str]:
     """Those of the run's models that can be downloaded, with their checksums."""
-    files = release5_files(run, partition(run.data)[0]) if run.baseline.source == "release5" else {}
+    files = release5_files(run, partition(run.data)[0]) if run.uses_release5 else {}
     missing = {file.name for file in files.values() if not file.exists()}
     return {name: checksum for name, checksum in downloads.release5.files.items() if name in missing}
 
 
 def prepare(run: Run) -> Inputs:
     """Once for all runs that agree on these settings, as the variants of a table do."""
-    key = run.data, run.baseline, run.architecture, run.working_size, run.classes, run.folds, run.seed
+    key = (
+        run.data,
+        run.baseline,
+        run.detections,
+        run.architecture,
+        run.working_size,
+        run.classes,
+        run.folds,
+        run.seed,
+    )
     if key not in _prepared:
         _prepared[key] = _prepare(run)
     return _prepared[key]
@@ -81,20 +96,27 @@ def partition(data: DataSettings) -> tuple[Dataset, Dataset]:
 
 def _prepare(run: Run) -> Inputs:
     data = run.data
-    source = find_source(run, partition(data)[0])
+    found = run.detections and pd.DataFrame(read_columns(run.detections.file))
+    sides = partition(data) if found is None else _covered(run, found)
+    source = find_source(run, sides[0])
     labels = sorted(set(run.classes or source.scanned))
-    training, test = (_thinned(side, labels, data.max_images) for side in partition(data))
-    if not test.boxes["label"].isin(labels).any():
+    training, test = (_thinned(side, labels, data.max_images) for side in sides)
+    if found is None and not test.boxes["label"].isin(labels).any():
         raise InputError(
             f"{data.folder}: the split {data.test!r} has no boxes of {', '.join(labels)} to score"
+        )
+    if run.architecture and (lost := sorted(set(labels) - set(training.objects["label"]))):
+        raise InputError(
+            f"data.max_images: {data.max_images} training images leave no {lost[0]} to learn from"
         )
 
     # Runs on other splits share shards that are cut by split. A trained baseline differs by fold.
     size, cut = run.baseline.shard_size, "fold" if run.architecture else "split"
     training.images["fold"] = assign_folds(training.images["group"].to_numpy(), run.folds, run.seed)
     test.images["fold"] = UNSEEN
-    training_shards, test_shards = _shards(training, cut, source, size), _shards(test, "split", source, size)
-    images = pd.concat([*training_shards.values(), *test_shards.values()], ignore_index=True)
+    training_shards = _shards(training, cut, source, size)
+    shards = training_shards | _shards(test, "split", source, size)
+    images = pd.concat(shards.values(), ignore_index=True)
     numbers = pd.Series(images.index, images["image"])
     return Inputs(
         labels=labels,
@@ -102,7 +124,7 @@ def _prepare(run: Run) -> Inputs:
         models=source.models,
         has_parts=all(sampling.parts for sampling in source.samplings),
         working=source.working,
-        shards=[*training_shards, *test_shards],
+        shards=dict(zip(shards, pairwise(accumulate(map(len, shards.values()), initial=0)), strict=True)),
         training_shards={
             name: int(shard["fold"].iloc[0]) if run.architecture else UNSEEN
             for name, shard in training_shards.items()
@@ -112,7 +134,17 @@ def _prepare(run: Run) -> Inputs:
         training_boxes=_save(_numbered(training.boxes, numbers)),
         test_boxes=_save(_numbered(test.boxes, numbers)),
         dataset=indexed(data.folder, data.format)[1],
+        detections=None if found is None else _save(_numbered(found, numbers)),
     )
+
+
+def _covered(run: Run, found: pd.DataFrame) -> tuple[Dataset, Dataset]:
+    """The images that have detections, to train on, and none to test on."""
+    dataset = indexed(run.data.folder, run.data.format)[0]
+    training = dataset.keep(dataset.images["image"].isin(found["image"]))
+    if run.detections and not run.detections.with_images:
+        training.images[["height", "width"]] = apparent_sizes(found).loc[training.images["image"]].to_numpy()
+    return training, training.keep(training.images["image"].isin([]))
 
 
 def _thinned(side: Dataset, labels: list[str], count: int | None) -> Dataset:

@@ -1,5 +1,7 @@
 """Running a workflow script's `job` function for Snakemake."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -21,6 +23,8 @@ def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
     types. Progress and errors go to the log and to the terminal. Snakemake limits BLAS and OpenMP to the
     rule's one thread, and the work is shared out by class or shard, so core counts never change a result.
     """
+    gc.freeze()  # the libraries hold no garbage, and combing them would outlast a small job
+    atexit.register(gc.freeze)
     out, wildcards = Path(snakemake.output[0]), dict(snakemake.wildcards.items())
     if "key" in wildcards:
         spec = read_spec(out.parent)

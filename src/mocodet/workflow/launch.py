@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -42,11 +42,12 @@ def save_run(name: str, settings: Mapping[str, Any]) -> None:
         write_text(_config_file(name), advice + yaml.safe_dump({"runs": {name: merged}}, allow_unicode=True))
 
 
-def launch(target: Path, cores: int) -> None:
+def launch(targets: Sequence[Path], cores: int) -> None:
     """Outputs are atomic, so no lock is taken: the same command goes on after any interruption."""
     command = [sys.executable, "-m", "snakemake", "--snakefile", HOME / "Snakefile", "--nolock"]
-    command += ["--workflow-profile", HOME / "profiles/default", "--cores", str(cores), "--", target]
-    log = target.with_name("snakemake.log")
+    command += ["--workflow-profile", HOME / "profiles/default", "--cores", str(cores), "--", *targets]
+    log = targets[0].with_name("snakemake.log")
+    log.parent.mkdir(parents=True, exist_ok=True)
     output = {
         "stdout": subprocess.PIPE,
         "stderr": subprocess.STDOUT,

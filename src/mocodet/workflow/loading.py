@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from mocodet.data.images import load_image
 from mocodet.features.working_size import Picture, WorkingSize
 from mocodet.workflow.cache import table_path
@@ -15,6 +17,11 @@ def shard_files(shard: str) -> list[tuple[str, bool]]:
     """Each image's arguments for `load_image`."""
     table = read_columns(table_path(shard))
     return list(zip(table["path"].tolist(), table["upright"].tolist(), strict=True))
+
+
+def sampled_files(shards: Sequence[str], count: int, rng: np.random.Generator) -> list[tuple[str, bool]]:
+    files = [file for shard in shards for file in shard_files(shard)]
+    return [files[k] for k in rng.permutation(len(files))[:count]]
 
 
 def shard_memory(shard: str) -> int:

@@ -6,6 +6,8 @@ from typing import Any
 from mocodet.errors import InputError
 from mocodet.evolve.convergence import PLAIN
 from mocodet.features.working_size import WorkingSize
+from mocodet.learned.weights import Weights
+from mocodet.rescore.appearance import SCALE
 from mocodet.workflow.cache import CACHE, as_json, update
 from mocodet.workflow.code import PACKAGE, code_digest
 from mocodet.workflow.config import Run
@@ -31,8 +33,12 @@ class Plan(Stages):
         self.working = None if self.inputs.working == WorkingSize() else self.inputs.working
         self.decisions: list[str] = []
         self._labelled: Needs = {"images": self.inputs.images, "boxes": self.inputs.training_boxes}
-        self.models = self.inputs.models or self._train()
-        self._baseline()
+        self.models = self._train() if run.architecture else self.inputs.models
+        self.scan = self._take() if self.inputs.detections else self._scan()
+        self.learned: Needs = {}
+        if run.learned.enabled:
+            self._learn()
+        self._calibrate()
         self.plain = self._plain()
         self.appearance: Needs = {}
         self.states = [self._appearance() if run.appearance.enabled else self.plain]
@@ -77,32 +83,69 @@ class Plan(Stages):
         stage = self._stage("model", BY_CLASS, data | {"previous": stage}, folds=run.folds, **shared)
         return dict(zip(inputs.labels, self._all(stage), strict=True))
 
-    def _baseline(self) -> None:
-        run = self.run
-        self.scan = self._stage(
+    def _scan(self) -> str:
+        return self._stage(
             "scan",
             BY_SHARD,
             {"models": list(self.models.values())},
-            settings=run.scanning,
+            settings=self.run.scanning,
             labels=list(self.models),
-            folds=self.inputs.training_shards if run.architecture else None,
+            folds=self.inputs.training_shards if self.run.architecture else None,
             working=self.working,
         )
+
+    def _take(self) -> str:
+        needs: Needs = {"detections": self.inputs.detections, "images": self.inputs.images}
+        return self._stage("taken", BY_SHARD, needs, labels=self.inputs.labels, spans=self.inputs.shards)
+
+    def _learn(self) -> None:
+        """The widened candidates, with their features, take the place of the scan's."""
+        run = self.run
+        whitening = self._stage(
+            "whitening",
+            WHOLE,
+            {},
+            weights=Weights.find(run.learned.backbone),
+            megapixels=run.learned.megapixels,
+            channels=run.learned.channels,
+            seed=run.seed,
+            shards=list(self.inputs.training_shards),
+            working=self.working,
+        )
+        embedding = self._stage("embedding", BY_SHARD, {"whitening": whitening}, working=self.working)
+        self.learned = {
+            "whitening": whitening,
+            "scenes": self._scenes(embedding, run.learned.scene_l2, scale=1),
+        }
+        needs: Needs = {
+            "scan": self.scan,
+            "embedding": embedding,
+            "scenes": self.learned["scenes"],
+            "images": self.inputs.images,
+        }
+        self.scan = self._stage(
+            "pooling", BY_SHARD, needs, settings=run.learned.borrowing, spans=self.inputs.shards
+        )
+
+    def _calibrate(self) -> None:
+        run = self.run
         self.candidates = self._stage("candidates", BY_CLASS, {"scan": self._all(self.scan)})
         self._evaluate("baseline", {})
-        needs = self._labelled | {"candidates": self.candidates}
-        examples = run.examples.model_copy(update={"hide_memorised": run.hides_memorised})
         self.calibration = self._stage(
             "calibration",
             BY_CLASS,
-            needs,
-            settings=examples,
+            self._labelled | {"candidates": self.candidates},
+            settings=run.examples.model_copy(update={"hide_memorised": run.hides_memorised}),
             folds=run.folds,
-            cross_fitted=run.architecture and True,
+            cross_fitted=bool(run.architecture),
+            suppressed=bool(self.inputs.detections),
         )
 
     def _plain(self) -> State:
-        store: Needs = {"candidates": self.candidates}
+        store: Needs = {
+            "candidates": self.candidates,
+            "learned": self._all(self.scan) if self.learned else None,
+        }
         if names := self.run.descriptors:
             rows = self._stage(
                 "descriptors", BY_SHARD, {"scan": self.scan}, names=names, working=self.working
@@ -112,19 +155,29 @@ class Plan(Stages):
 
     def _appearance(self) -> State:
         run, store = self.run, self.plain.store
-        images = {"shards": list(self.inputs.training_shards), "working": self.working}
-        codebook = self._stage(
-            "codebook", WHOLE, {}, settings=run.appearance.codebook, seed=run.seed, **images
-        )
-        scanned: Needs = {"scan": self.scan, "codebook": codebook}
-        fisher = self._all(self._stage("fisher", BY_SHARD, scanned, working=self.working))
-        scenes = self._stage(
-            "scenes", WHOLE, self._labelled | {"fisher": fisher}, l2=run.appearance.scene_l2, folds=run.folds
-        )
-        needs: Needs = {**store, "calibration": self.calibration, "fisher": fisher, "scenes": scenes}
+        needs: Needs = {**store, "calibration": self.calibration, "scenes": self.learned.get("scenes")}
+        if not self.learned:
+            images = {"shards": list(self.inputs.training_shards), "working": self.working}
+            codebook = self._stage(
+                "codebook", WHOLE, {}, settings=run.appearance.codebook, seed=run.seed, **images
+            )
+            fisher = self._stage(
+                "fisher", BY_SHARD, {"scan": self.scan, "codebook": codebook}, working=self.working
+            )
+            needs |= {
+                "fisher": self._all(fisher),
+                "scenes": self._scenes(fisher, run.appearance.scene_l2, SCALE),
+            }
+            self.appearance = {"codebook": codebook, "scenes": needs["scenes"]}
         scores = self._stage("appearance", BY_CLASS, needs, settings=run.appearance, folds=run.folds)
-        self.appearance = {"codebook": codebook, "scenes": scenes, "appearance": self._all(scores)}
+        self.appearance["appearance"] = self._all(scores)
         return State(scores, self._evaluate_scores("appearance", scores), store | {"appearance": scores})
+
+    def _scenes(self, vectors: str, l2: float, scale: float) -> str:
+        needs = self._labelled | {"shards": self._all(vectors)}
+        return self._stage(
+            "scenes", WHOLE, needs, labels=self.inputs.scanned, l2=l2, scale=scale, folds=self.run.folds
+        )
 
     def _iteration(self, number: int) -> None:
         run, start, suffix = self.run, self.states[0], f"-{number}"
@@ -170,7 +223,7 @@ class Plan(Stages):
         scan: Needs = {"scan": self._all(self.scan)}
         blocks: Needs = {}
         for name in {"final", "drawn"} & set(run.map_names):  # at most one
-            options = {"lattice": run.maps.lattice, "drawn": name == "drawn" or None}
+            options = {"lattice": run.maps.lattice, "drawn": name == "drawn"}
             maps = self._stage("maps", BY_CLASS, scan | self._latest(), suffix, **options)
             needs: Needs = {"maps": maps, "candidates": self.candidates}
             blocks[f"{name}_map"] = self._stage(
@@ -218,15 +271,24 @@ class Plan(Stages):
             rescore("topic-context", settings=run.topic_context, seed=run.seed, **trial)
         rescore("probability")
 
-        needs = ({} if kept == PLAIN else self.appearance) | {
-            "models": [self.models[label] for label in self.inputs.labels],
-            "calibration": self._all(self.calibration),
-            "iterations": [file for state in self.states[1 : kept + 1] for file in self._all(state.scores)],
-            "refinement": refinement and self._all(refinement),
-            "steps": steps[1:],
-        }
+        needs = (
+            self.learned
+            | ({} if kept == PLAIN else self.appearance)
+            | {
+                "models": [file for label, file in self.models.items() if label in self.inputs.labels],
+                "calibration": self._all(self.calibration),
+                "iterations": [
+                    file for state in self.states[1 : kept + 1] for file in self._all(state.scores)
+                ],
+                "refinement": refinement and self._all(refinement),
+                "steps": steps[1:],
+            }
+        )
         fixed = {"scan": run.scanning, "descriptors": run.descriptors, "suppression": run.suppression}
-        fixed["working"] = self.inputs.working
+        fixed |= {
+            "working": self.inputs.working,
+            "borrowing": run.learned.borrowing if self.learned else None,
+        }
         return [*steps[1:], self._stage("detector", WHOLE, needs, suffix, labels=self.inputs.labels, **fixed)]
 
     def _evaluate_scores(self, name: str, scores: str, suffix: str = "", rival: str | None = None) -> str:

@@ -1,6 +1,8 @@
 """Files that hold a shard of images: a group for each class, with rows in the order of its candidates."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,10 +13,42 @@ import numpy as np
 
 from mocodet import hdf5
 from mocodet.features.working_size import Picture
+from mocodet.files import StrPath
 from mocodet.moco.maps import Grid
 from mocodet.rows import Candidates, Detections
 
 D = TypeVar("D", bound=Detections)
+
+
+class ClassWriter:
+    """Collects a class's tables, image after image. Images are numbered from 0."""
+
+    def __init__(self, group: h5py.Group) -> None:
+        self.group = group
+        self.grids: list[Grid] = []
+        self._tables: dict[str, list[Detections]] = defaultdict(list)
+
+    def add(self, grid: Grid, **tables: Detections) -> None:
+        for name, table in tables.items():
+            self._tables[name].append(replace(table, image=np.full(len(table), len(self.grids), np.int32)))
+        self.grids.append(grid)
+
+    def finish(self) -> None:
+        for name, tables in self._tables.items():
+            hdf5.write(self.group, name, type(tables[0]).concatenate(tables))
+        hdf5.write(self.group, "levels", np.array([len(grid.pitch) for grid in self.grids]))
+        hdf5.write(self.group, "pitch", max((grid.pitch for grid in self.grids), key=len))
+
+
+@contextmanager
+def write_shard(out: StrPath, labels: Sequence[str]) -> Iterator[list[ClassWriter]]:
+    """A class's grids differ only in size and in how many of the same levels they have."""
+    with hdf5.create(out) as file:
+        hdf5.write(file, "labels", list(labels))
+        yield (writers := [ClassWriter(file.create_group(str(k))) for k in range(len(labels))])
+        hdf5.write(file, "sizes", np.array([grid.size for grid in writers[0].grids]))
+        for writer in writers:
+            writer.finish()
 
 
 def class_groups(paths: Sequence[Path], label: str) -> list[h5py.Group]:
@@ -58,7 +92,7 @@ class ScannedShard:
 
 def scanned_shards(paths: Sequence[Path], label: str) -> Iterator[ScannedShard]:
     groups = class_groups(paths, label)
-    return map(ScannedShard, groups, np.cumsum([0] + [len(group["parts"]) for group in groups]))
+    return map(ScannedShard, groups, np.cumsum([0] + [len(group["candidates/image"]) for group in groups]))
 
 
 def describe_shard(

@@ -24,11 +24,13 @@ class Source:
 
 
 def find_source(run: Run, training: Dataset) -> Source:
+    if run.detections:
+        return Source(scanned_labels(run, training), {}, [], _chosen(run, WorkingSize()))
     if architecture := run.architecture:
         labels = scanned_labels(run, training)
         sampling = Sampling(architecture.cell, lbp=architecture.lbp, parts=architecture.parts > 0)
         return Source(labels, {}, [sampling], _chosen(run, _suitable(training, labels, architecture.cell)))
-    if run.baseline.source == "release5":
+    if run.uses_release5:
         files = release5_files(run, training)
         samplings = [read_release5(file).sampling for file in files.values()]
         copies = {label: _copy(file) for label, file in files.items()}

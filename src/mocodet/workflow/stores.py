@@ -15,6 +15,7 @@ from mocodet.workflow.shards import class_rows
 def open_store(
     label: str,
     candidates: Path,
+    learned: list[Path] | None = None,
     descriptors: list[Path] | None = None,
     appearance: Path | None = None,
     final_map: Path | None = None,
@@ -24,8 +25,9 @@ def open_store(
     """The blocks come in the order in which a detector's stages add them."""
     table = hdf5.load(candidates, "candidates", Candidates)
     blocks = [Block("baseline", table.features)]
-    if descriptors:
-        blocks.append(Block("descriptors", class_rows(descriptors, label)))
+    for name, paths in (("learned", learned), ("descriptors", descriptors)):
+        if paths:
+            blocks.append(Block(name, class_rows(paths, label)))
     if appearance:
         blocks.append(Block("appearance", hdf5.load(appearance, "features")))
     for name, path in ((FINAL_MAP, final_map), (DRAWN_MAP, drawn_map), (PART_MAPS, part_maps)):
@@ -36,8 +38,7 @@ def open_store(
 
 def write_codes(path: Path, moco: Moco, pieces: Iterable[np.ndarray]) -> None:
     with hdf5.create(path) as file:
-        for name, value in {"format": FORMAT, "version": VERSION, "moco": moco}.items():
-            hdf5.write(file, name, value)
+        hdf5.write_all(file, format=FORMAT, version=VERSION, moco=moco)
         for codes in pieces:
             hdf5.append(file, "codes", codes)
 

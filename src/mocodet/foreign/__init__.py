@@ -1,0 +1,1 @@
+"""Context for any detector: its boxes stand in for the baseline, and only their scores change."""
