@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-slow lint format voc07 benchmark
+.PHONY: install install-learned demo test test-slow lint format voc07 benchmark
 
 install: $(INSTALLED)
 
@@ -12,6 +12,9 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
+install-learned: install
+	$(BIN)/pip install --quiet --editable '.[learned]'
+
 demo: install
 	$(BIN)/mocodet demo
 
@@ -19,7 +22,7 @@ test: install
 	$(BIN)/pytest
 
 test-slow: install
-	$(BIN)/pip install --quiet --editable '.[dev,slow]'
+	$(BIN)/pip install --quiet --editable '.[dev,learned,slow]'
 	$(BIN)/pytest -m slow
 
 lint: install
@@ -39,3 +42,4 @@ voc07: install
 
 benchmark: install
 	$(BIN)/python benchmarks/detect.py
+	$(BIN)/python benchmarks/interfaces.py

@@ -22,6 +22,8 @@ baseline:
   all_classes: false  # scan every class, so that a run on some of them shares the full scan
   shard_size: 160  # images a job; VOC 2007 then has 63 shards, two rounds for 32 cores
 
+detections: null  # another detector's boxes in the baseline's place; only `mocodet rescore fit` sets this
+
 # Images are enlarged by `zoom`, but to no more than `megapixels`. null follows the objects' sizes for a
 # baseline that is trained, and the model for one that is given.
 working_size: {zoom: null, megapixels: null}
@@ -80,7 +82,8 @@ learned:
 # levels; `kernel` and `sigma` are the Gaussian's.
 maps:
   # The baseline's `final` map and its `parts`' maps, or a map `drawn` from the candidates' scores; [] is no MOCO.
-  # null is [drawn] for a baseline that may have memorised the training images, and otherwise [final, parts].
+  # null is [final, parts], or [drawn] for a fast scan, learned features or a baseline that may have memorised
+  # the training images.
   use: null
   lattice: {width: 11, height: 11, levels: 9, stride: 1, kernel: 7, sigma: 1.5}
   evolve_parts: false  # give each part a detector, whose scores change its map (section 3.3)

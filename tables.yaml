@@ -120,6 +120,15 @@ tables:
       without-moco: {settings: {maps: {use: []}}}
       with-moco: {}
 
+  backbones:  # needs the extra `learned`
+    title: "Learned features from three networks"
+    run: voc07-mini
+    variants:
+      hand-made: {settings: {evolution: &once {min_iterations: 0, max_iterations: 1}}}
+      resnet18: {settings: {evolution: *once, learned: {enabled: true, backbone: timm/resnet18.a1_in1k}}}
+      resnet50: {settings: {evolution: *once, learned: {enabled: true, backbone: timm/resnet50.a1_in1k}}}
+      dinov2-small: {settings: {evolution: *once, learned: {enabled: true}}}
+
   leave-one-out:
     title: "The final detector without each of its parts"
     run: voc07-five

@@ -145,6 +145,10 @@ def variants(table):
     return {f"tables/{table}/{name}": variant for name, variant in CONFIG.tables[table].variants.items()}
 
 
+def is_hand_made(table):
+    return not any(CONFIG.runs[run].learned.enabled for run in variants(table))
+
+
 def table_sources(wildcards):
     return [
         (

@@ -2,8 +2,9 @@
 
 
 rule tables:
+    """All but those that need the extra `learned`."""
     input:
-        expand("results/tables/{table}.csv", table=CONFIG.tables),
+        expand("results/tables/{table}.csv", table=filter(is_hand_made, CONFIG.tables)),
 
 
 rule tabulate_variants:

@@ -21,6 +21,7 @@ from mocodet.cli import COMMANDS, main
 from mocodet.data.align import aligned_detections
 from mocodet.data.read import read_dataset
 from mocodet.dpm.baseline import Baseline
+from mocodet.metrics.overlap import CORNERS, iou
 
 
 @pytest.fixture
@@ -162,3 +163,14 @@ def test_help_has_examples_and_imports_nothing_heavy(command):
     script = "import sys; sys.modules.update(numpy=None, pydantic=None); from mocodet.cli import main; main()"
     shown = subprocess.check_output([sys.executable, "-c", script, *command.split(), "--help"], text=True)
     assert f"examples:\n  mocodet {command}" in shown
+
+
+def test_fast_finds_the_same_shapes_and_spares_a_detector_that_needs_the_exact_scan(folder, capsys):
+    assert detect("JPEGImages/000.jpg", "--fast") == 0
+    detector, image = mocodet.load(MODELS), "JPEGImages/000.jpg"
+    pd.testing.assert_frame_equal(found(), detector.fast().detect(image))
+    assert iou(*(own[CORNERS].to_numpy()[0] for own in (found(), detector.detect(image)))) > 0.7
+    stored = Path(__file__).parents[1] / "formats/version-2"
+    assert detect(f"{stored}.png", "--fast", models=[f"{stored}.h5"]) == 0
+    assert "needs the exact scan" in capsys.readouterr().err
+    pd.testing.assert_frame_equal(found(), mocodet.load(f"{stored}.h5").detect(f"{stored}.png"))

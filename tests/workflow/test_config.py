@@ -28,6 +28,7 @@ def test_the_config_spells_out_the_defaults():
         ({"runs": {"a": {"maps": {"lattice": {"width": 10}}}}}, "runs.a.maps.lattice.width: must be odd"),
         ({"runs": {"a": {"descriptors": ["sift"]}}}, "runs.a.descriptors: sift is not one of"),
         ({"runs": {"a": {"extends": "b"}, "b": {"extends": "a"}}}, "b builds on 'a'"),
+        ({"scan": {"fast": True}, "maps": {"use": ["final"]}}, "with scan.fast, maps.use can only be"),
         ({"runs": {"../a": {}}}, "cannot name a folder"),
         (
             {

@@ -6,8 +6,9 @@ from contextlib import chdir
 from dataclasses import replace
 
 import pytest
-from data.exports import edit, write
+from data.exports import edit, voc_xml, write
 from PIL import Image
+from synthetic import SIZE, write_shapes
 from workflow.project import DELIVERY, Project, assert_detect_agrees
 
 import mocodet
@@ -15,8 +16,9 @@ from mocodet.cli import main
 from mocodet.data.demo import write_demo
 from mocodet.features.working_size import WorkingSize
 from mocodet.metrics.overlap import CORNERS, iou
-from mocodet.workflow.config import load_config
+from mocodet.workflow.config import Run, load_config
 from mocodet.workflow.index import indexed
+from mocodet.workflow.plan import Plan
 
 FINAL = "results/demo/final_map.txt"
 
@@ -120,3 +122,12 @@ def test_a_setting_beside_the_saved_run_is_not_silently_ignored(tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     with pytest.raises(mocodet.InputError, match=r"mine/config.yaml: every setting must be indented"):
         load_config({})
+
+
+def test_a_class_that_max_images_leaves_out_is_named(tmp_path, monkeypatch):
+    write_shapes(tmp_path / "set", 8)
+    for path in tmp_path.glob("set/Annotations/*"):
+        write(path, voc_xml([(f"class {int(path.stem) % 3}", 5, 5, 60, 60)], SIZE))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(mocodet.InputError, match="1 training images leave no class"):
+        Plan("few", Run(data={"folder": "set", "max_images": 1}, baseline={"source": "train"}))

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mocodet.detector import Detector
+    from mocodet.learned.stage import Learned
 
     (chain,) = Detector.open(args.model).chains
     classes: dict[str, dict[str, Any]] = {}
@@ -30,9 +32,12 @@ def run(args: argparse.Namespace) -> None:
             "parts": model.n_parts,
             "smallest windows": [f"{cols * pixels:.0f}x{rows * pixels:.0f}" for rows, cols in sizes.values()],
         }
+    weights = [asdict(stage.backbone.weights) for stage in chain.stages if isinstance(stage, Learned)]
     facts = {
         "scores": "probabilities" if chain.stages else "the SVM's",
         "stages": ["baseline", *chain.stage_names],
+        "scan": "fast" if chain.scan and chain.scan.fast else "exact",
+        "backbone": weights[0] if weights else None,
         "zoom": chain.working.zoom,
         "megapixels": chain.working.megapixels,
     }
@@ -41,8 +46,10 @@ def run(args: argparse.Namespace) -> None:
         return
     print(f"{args.model}: {len(classes)} classes; scores are {facts['scores']}")
     print("Stages:", " -> ".join(["baseline", *chain.stage_names]))
+    for own in weights:
+        print(f"Needs the weights of {own['source']}, with SHA-256 {own['sha256']}")
     limit = f", and at most {chain.working.megapixels:g} megapixels" if chain.working.megapixels else ""
-    print(f"Images are scanned at {chain.working.zoom:g} times their size{limit}\n")
+    print(f"The {facts['scan']} scan sees images at {chain.working.zoom:g} times their size{limit}\n")
     rows = [
         [label, *(", ".join(x) if isinstance(x, list) else x for x in own.values())]
         for label, own in classes.items()

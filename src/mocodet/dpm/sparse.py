@@ -11,42 +11,42 @@ from mocodet.dpm.scoring import Layout, Scorer
 from mocodet.features.fhog import TRUNCATION
 from mocodet.features.pyramid import Pyramid
 
-BLOCK = 5  # responses side by side that share each load of a filter
+BLOCK = 5  # responses, one above the other, that share each load of the cells and of a filter
 
 
 class Cells(NamedTuple):
-    """A pyramid's levels, end to end."""
+    """A pyramid's levels in one flat array."""
 
-    values: np.ndarray  # (cell, channel)
+    values: np.ndarray
     starts: np.ndarray
     shapes: np.ndarray
+    depth: int
     interval: int
 
     @classmethod
     def of(cls, pyramid: Pyramid) -> "Cells":
+        starts = np.cumsum([0, *(level.size for level in pyramid.levels)])
+        values = np.concatenate([level.ravel() for level in pyramid.levels], out=aligned(starts[-1]))
         shapes = np.array([level.shape[:2] for level in pyramid.levels])
-        values = np.concatenate([level.reshape(-1, level.shape[2]) for level in pyramid.levels])
-        return cls(values, np.cumsum([0, *shapes.prod(axis=1)]), shapes, pyramid.interval)
+        return cls(values, starts, shapes, pyramid.levels[0].shape[2], pyramid.interval)
 
 
 class Filters(NamedTuple):
-    """A model's weights, by component."""
+    """A model's weights in one flat array."""
 
-    roots: np.ndarray  # padded with zeros to the largest
-    parts: np.ndarray
+    values: np.ndarray
+    starts: np.ndarray  # (component, filter): the root, and then the parts
     displacement: np.ndarray
     layout: Layout
 
     @classmethod
     def of(cls, scorer: Scorer) -> "Filters":
-        components, largest = scorer.model.components, scorer.layout.root_sizes.max(axis=0)
-        roots = np.zeros((len(components), *largest, components[0].root.shape[2]), np.float32)
-        for root, component in zip(roots, components, strict=True):
-            root[: component.root.shape[0], : component.root.shape[1]] = component.root
-        weights = np.array([component.parts for component in components])
-        parts = aligned(weights.size).reshape(weights.shape)
-        parts[:] = weights
-        return cls(roots, parts, scorer.displacement, scorer.layout)
+        filters = [own.ravel() for c in scorer.model.components for own in (c.root, *c.parts)]
+        starts = np.cumsum([0, *map(len, filters)])
+        values = np.concatenate(filters, out=aligned(starts[-1]))
+        return cls(
+            values, starts[:-1].reshape(-1, 1 + scorer.model.n_parts), scorer.displacement, scorer.layout
+        )
 
 
 @njit(cache=True, nogil=True)
@@ -58,84 +58,97 @@ def score_windows(
     Returns the root's score, each part's and each part's displacement, all by (n, y, x).
     A window that the exact scan does not have scores -inf.
     """
-    layout, count = filters.layout, filters.parts.shape[1]
-    roots = np.empty((len(where), side, side), np.float32)
-    parts = np.empty((len(where), side, side, count), np.float32)
-    moves = np.zeros((len(where), side, side, count, 2), np.int8)
+    (pad_y, pad_x), (fringe_y, fringe_x) = filters.layout.padding, filters.layout.fringe
+    anchors, sizes, depth = filters.layout.anchors, filters.layout.root_sizes, cells.depth
+    roots = np.full((len(where), side, side), -np.inf, np.float32)
+    parts = np.empty((len(where), side, side, anchors.shape[1]), np.float32)
+    moves = np.empty((len(where), side, side, anchors.shape[1], 2), np.int8)
     span = 2 * (side - 1 + radius) + 1
-    responses = np.empty((span, -(-span // BLOCK) * BLOCK), np.float32)
-    buffer = aligned(max((responses.shape[1] + SIZE) ** 2 * cells.values.shape[1], filters.roots[0].size))
-    for n, (c, level, top, left) in enumerate(where):
-        for j, k in np.ndindex(side, side):
-            roots[n, j, k] = _root(cells, level, filters, c, top + j, left + k, buffer)
+    responses = np.empty((-(-span // BLOCK) * BLOCK, span), np.float32)
+    tall, wide = len(responses) + SIZE - 1, span + SIZE - 1
+    buffer = aligned(max(tall, sizes.max() + side) ** 2 * depth)
+    for n in range(len(where)):
+        c, level, top, left = where[n, 0], where[n, 1], where[n, 2], where[n, 3]
+        rows, cols = sizes[c, 0], sizes[c, 1]
+        values, start, stride = _cut(
+            cells, level, top - pad_y, left - pad_x, rows + side - 1, cols + side - 1, buffer
+        )
+        for j in range(max(-top, 0), min(side, cells.shapes[level, 0] + 2 * pad_y - rows - top + 1)):
+            for k in range(max(-left, 0), min(side, cells.shapes[level, 1] + 2 * pad_x - cols - left + 1)):
+                corner = start + j * stride + k * depth
+                roots[n, j, k] = _dot(
+                    values, corner, stride, filters.values, filters.starts[c, 0], rows, cols * depth
+                )
+
         finer = level - cells.interval
-        rows, cols = cells.shapes[finer] + 2 * layout.padding - SIZE + 1  # where a part fits
-        for p in range(count):
-            y, x = 2 * top + layout.anchors[c, p, 0], 2 * left + layout.anchors[c, p, 1]
-            corner = y - radius - layout.padding[0], x - radius - layout.padding[1]
-            patch = _cut(cells, finer, corner, (span + SIZE - 1, responses.shape[1] + SIZE - 1), buffer)
-            _correlate(patch, filters.parts[c, p], responses)
-            scores = filters.displacement[c, p]
+        rows = cells.shapes[finer, 0] + 2 * pad_y - SIZE + 1  # where a part fits
+        cols = cells.shapes[finer, 1] + 2 * pad_x - SIZE + 1
+        for p in range(anchors.shape[1]):
+            y, x = 2 * top + anchors[c, p, 0], 2 * left + anchors[c, p, 1]
+            values, start, stride = _cut(
+                cells, finer, y - radius - pad_y, x - radius - pad_x, tall, wide, buffer
+            )
+            _correlate(values, start, stride, filters.values, filters.starts[c, 1 + p], depth, responses)
             for j, k in np.ndindex(side, side):
-                best, y0, x0 = -np.inf, y + 2 * j, x + 2 * k
-                if 0 <= y0 < rows + layout.fringe[0] and 0 <= x0 < cols + layout.fringe[1]:
+                best, move, y0, x0 = np.float32(-np.inf), (0, 0), y + 2 * j, x + 2 * k
+                if 0 <= y0 < rows + fringe_y and 0 <= x0 < cols + fringe_x:
                     for dx in range(max(-radius, -x0), min(radius + 1, cols - x0)):
+                        across = filters.displacement[c, p, 1, RADIUS + dx]
                         for dy in range(max(-radius, -y0), min(radius + 1, rows - y0)):
-                            score = responses[2 * j + radius + dy, 2 * k + radius + dx]
-                            score += scores[0, RADIUS + dy] + scores[1, RADIUS + dx]
-                            if score > best:
-                                best, moves[n, j, k, p, 0], moves[n, j, k, p, 1] = score, dy, dx
-                parts[n, j, k, p] = best
+                            score = responses[np.uint64(2 * j + radius + dy), np.uint64(2 * k + radius + dx)]
+                            score += filters.displacement[c, p, 0, np.uint64(RADIUS + dy)] + across
+                            move, best = (dy, dx) if score > best else move, max(score, best)
+                parts[n, j, k, p], moves[n, j, k, p, 0], moves[n, j, k, p, 1] = best, move[0], move[1]
     return roots, parts, moves
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _root(cells: Cells, level: int, filters: Filters, c: int, y: int, x: int, buffer: np.ndarray) -> float:
-    (rows, cols), (pad_y, pad_x) = filters.layout.root_sizes[c], filters.layout.padding
-    height, width = cells.shapes[level]
-    if not (0 <= y <= height + 2 * pad_y - rows and 0 <= x <= width + 2 * pad_x - cols):
-        return -np.inf
-    patch, total = _cut(cells, level, (y - pad_y, x - pad_x), (rows, cols), buffer), np.float32(0)
-    for row in range(rows):
-        weights, line = filters.roots[c, row].ravel(), patch[row]
-        for i in range(len(line)):
-            total += weights[i] * line[i]
-    return float(total)
-
-
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, inline="always")
 def _cut(
-    cells: Cells, level: int, corner: tuple[int, int], shape: tuple[int, int], buffer: np.ndarray
-) -> np.ndarray:
-    """(row, column and channel): some cells of a level, and of the padding around it."""
-    (height, width), (top, left), (rows, cols) = cells.shapes[level], corner, shape
-    depth, first, stop = cells.values.shape[1], max(left, 0), min(left + cols, width)
-    patch = buffer[: rows * cols * depth]
-    if top < 0 or top + rows > height or stop - first < cols:
-        patch[:] = 0
-        patch[TRUNCATION::depth] = 1
-    values = cells.values.ravel()
+    cells: Cells, level: int, top: int, left: int, rows: int, cols: int, buffer: np.ndarray
+) -> tuple[np.ndarray, int, int]:
+    """Some cells as an array, their start in it and their rows' stride. With any padding they are a copy."""
+    height, width, depth = cells.shapes[level, 0], cells.shapes[level, 1], cells.depth
+    first, stop = max(left, 0), min(left + cols, width)
+    if 0 <= top <= height - rows and stop - first == cols:
+        return cells.values, cells.starts[level] + (top * width + left) * depth, width * depth
+    for i in range(np.uint64(rows * cols * depth)):
+        buffer[i] = 0
+    for cell in range(rows * cols):
+        buffer[cell * depth + TRUNCATION] = 1
     for y in range(max(top, 0), min(top + rows, height)):
-        source = np.uint64((cells.starts[level] + y * width + first) * depth)
+        source = np.uint64(cells.starts[level] + (y * width + first) * depth)
         target = np.uint64(((y - top) * cols + first - left) * depth)
         for i in range(np.uint64(max(stop - first, 0) * depth)):
-            patch[target + i] = values[source + i]
-    return patch.reshape(rows, cols * depth)
+            buffer[target + i] = cells.values[source + i]
+    return buffer, 0, cols * depth
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _correlate(patch: np.ndarray, part: np.ndarray, out: np.ndarray) -> None:
-    weights, depth = part.reshape(SIZE, -1), np.uint64(part.shape[2])
-    for y in range(out.shape[0]):
-        for x in range(0, out.shape[1], BLOCK):
+def _dot(
+    values: np.ndarray, start: int, stride: int, weights: np.ndarray, first: int, rows: int, length: int
+) -> np.float32:
+    total = np.float32(0)
+    for row in range(rows):
+        line, own = np.uint64(start + row * stride), np.uint64(first + row * length)
+        for i in range(np.uint64(length)):
+            total += values[line + i] * weights[own + i]
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _correlate(
+    values: np.ndarray, start: int, stride: int, weights: np.ndarray, first: int, depth: int, out: np.ndarray
+) -> None:
+    step, length = np.uint64(stride), np.uint64(SIZE * depth)
+    for y in range(0, out.shape[0], BLOCK):
+        for x in range(out.shape[1]):
             a = b = c = d = e = np.float32(0)
-            start = np.uint64(x) * depth
-            for i in range(np.uint64(weights.shape[1])):  # vectorised, with the rows unrolled
-                for row in range(SIZE):
-                    weight, at, line = weights[row, i], start + i, np.uint64(y + row)
-                    a += weight * patch[line, at]
-                    b += weight * patch[line, at + depth]
-                    c += weight * patch[line, at + depth + depth]
-                    d += weight * patch[line, at + np.uint64(3) * depth]
-                    e += weight * patch[line, at + np.uint64(4) * depth]
-            out[y, x], out[y, x + 1], out[y, x + 2], out[y, x + 3], out[y, x + 4] = a, b, c, d, e
+            for i in range(length):  # vectorised, with the rows unrolled
+                at = np.uint64(start + y * stride + x * depth) + i
+                p = q = r = s = t = np.float32(0)
+                for row in range(SIZE + BLOCK - 1):
+                    p, q, r, s, t = q, r, s, t, values[at + np.uint64(row) * step]
+                    if row >= BLOCK - 1:
+                        w = weights[np.uint64(first) + np.uint64(row - BLOCK + 1) * length + i]
+                        a, b, c, d, e = a + w * p, b + w * q, c + w * r, d + w * s, e + w * t
+            out[y, x], out[y + 1, x], out[y + 2, x], out[y + 3, x], out[y + 4, x] = a, b, c, d, e

@@ -37,7 +37,7 @@ def out_of_fold(
 ) -> np.ndarray:
     """Combine `predict(model, rows)`, given the fold of each row."""
     if (fold == UNSEEN).all():  # as in detection, where the bookkeeping below would cost more than the models
-        return sum((predict(model, np.arange(len(fold))) for model in models), np.float64(0)) / len(models)
+        return sum((predict(model, np.arange(len(fold))) for model in models), np.zeros(())) / len(models)
     rows = [np.flatnonzero((fold == k) | (fold == UNSEEN)) for k in range(len(models))]
     predictions = [predict(model, own) for model, own in zip(models, rows, strict=True)]
     out = np.zeros((len(fold), *predictions[0].shape[1:]))

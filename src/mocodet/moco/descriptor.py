@@ -79,7 +79,11 @@ class Moco:
         points = np.arange(np.prod(self.lattice.shape)).reshape(self.lattice.shape)
         layouts = np.stack([points, points[..., ::-1]])
         ends = layouts[:, *(self.pairs + np.array(self.lattice.shape) // 2).T]
-        return [layouts[:, *self._coarse_grid].reshape(2, -1).copy(), ends[:, 0].copy(), ends[:, 1].copy()]
+        return [
+            layouts.reshape(2, -1).take(points[self._coarse_grid].ravel(), axis=1),
+            ends[:, 0].copy(),
+            ends[:, 1].copy(),
+        ]
 
     @property
     def _coarse_grid(self) -> tuple[np.ndarray, ...]:

@@ -11,6 +11,7 @@ from mocodet.workflow.sources import find_source
 MINING, RELABELLING = 0.2, 0.004  # a megapixel, and an object
 SCANNING, SCANNING_A_CLASS = 0.4, 0.18  # a megapixel, with its descriptors
 LEARNING_A_CLASS, ONCE = 40, 40
+EMBEDDING = 0.2  # an image
 
 
 def minutes(run: Run, training: Dataset, test: Dataset, cores: int) -> int:
@@ -21,6 +22,7 @@ def minutes(run: Run, training: Dataset, test: Dataset, cores: int) -> int:
     )
     classes = len(source.scanned)
     work = (trained + tested) * (SCANNING + classes * SCANNING_A_CLASS) / cores
+    work += run.learned.enabled * EMBEDDING * (len(training.images) + len(test.images)) / cores
     work += ONCE + LEARNING_A_CLASS * np.ceil(classes / cores)
     if run.architecture:
         rounds = settings.root_rounds / 2 + settings.part_rounds * bool(run.architecture.parts)
