@@ -75,7 +75,9 @@ learned:
   backbone: facebook/dinov2-small  # a name on the Hugging Face hub, or a folder: see docs/learned.md
   megapixels: 0.125  # the size at which it sees an image
   channels: 256  # principal components of its features
-  scene_l2: 1
+  scene_l2: 1  # these three take the place of appearance's and refinement's penalties
+  box_l2: 0.02
+  refinement_l2: 3000
   borrowing: {boxes: 40, above: 0.2}  # a class whose score for the image is `above` takes others' candidates too
 
 # Response maps, and the lattice on which the final one is read. `stride` spaces its points, in cells and

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 
 from mocodet import hdf5
-from mocodet.dpm.baseline import Baseline, scan_memory
+from mocodet.dpm.baseline import Baseline, Evidence, scan_memory
 from mocodet.evolve.iteration import Iteration
 from mocodet.evolve.start import Calibration, Description
 from mocodet.evolve.store import FINAL_MAP, PART_MAPS
@@ -42,6 +42,7 @@ STAGES: dict[str, type] = {
     "topic-context": TopicContext,
     "probability": Probability,
 }
+OWN_MAPS = {FINAL_MAP: "final_map", PART_MAPS: "parts"}  # the baseline's, and where a class's state has them
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Chain:
         models = (
             model for stage in self.stages if isinstance(stage, Iteration) for model in stage.classes.values()
         )
-        return {name for model in models for name in model.mocos} & {FINAL_MAP, PART_MAPS}
+        return {name for model in models for name in model.mocos} & set(OWN_MAPS)
 
     def fast(self) -> "Chain":
         return self if self.maps else replace(self, scan=self._scan.model_copy(update={"fast": True}))
@@ -98,12 +99,14 @@ class Chain:
     def _scene(self, image: np.ndarray, stages: Sequence[Stage], maps: set[str]) -> Scene:
         scene = Scene(self.working(image))
         settings = self._scan.model_copy(update={"fast": False}) if maps else self._scan
-        for label, found in zip(self.labels, self.baseline.evidence(scene.picture, settings), strict=True):
-            state = scene.classes[label] = ClassState(found.candidates, found.grid)
-            if FINAL_MAP in maps:
-                state.final_map = found.final_map
-            if PART_MAPS in maps:
-                state.parts = found.parts
+
+        def state(found: Evidence) -> ClassState:
+            wanted = {field: getattr(found, field) for name, field in OWN_MAPS.items() if name in maps}
+            return ClassState(found.candidates, found.grid, **wanted)
+
+        scene.classes = dict(
+            zip(self.labels, map(state, self.baseline.evidence(scene.picture, settings)), strict=True)
+        )
         for stage in stages:
             stage.apply(scene)
         return scene

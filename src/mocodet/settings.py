@@ -140,6 +140,8 @@ class LearnedSettings(Settings):
     megapixels: float = Field(default=0.125, ge=0.01, le=1)
     channels: int = Field(default=256, ge=8, le=512)
     scene_l2: PositiveFloat = 1
+    box_l2: PositiveFloat = 0.02
+    refinement_l2: PositiveFloat = 3000
     borrowing: BorrowingSettings = BorrowingSettings()
 
 

@@ -1,4 +1,7 @@
-"""Every format version keeps opening. Each detector has all types of stage; version 2's is the demo's."""
+"""Every format version keeps opening. Each detector has all types of stage of its time.
+
+All were trained on drawn shapes, version 3 with the small random ResNet in `network`.
+"""
 
 from pathlib import Path
 
@@ -9,6 +12,8 @@ import pytest
 import mocodet
 from mocodet import hdf5
 from mocodet.chain import VERSION
+from mocodet.cli import main
+from mocodet.learned.weights import ELSEWHERE
 from mocodet.metrics.overlap import CORNERS
 from mocodet.moco.descriptor import Moco
 from mocodet.settings import Lattice, MocoSettings
@@ -18,12 +23,24 @@ HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_a_stored_detector_still_detects_what_it_did(version):
+def test_a_stored_detector_still_detects_what_it_did(version, request, monkeypatch):
+    if version == 3:
+        request.getfixturevalue("learned_extra")
+        monkeypatch.setenv(ELSEWHERE, str(HERE / "network"))
     found = mocodet.load(HERE / f"version-{version}.h5").detect(HERE / f"version-{version}.png")
     expected = pd.read_csv(HERE / f"version-{version}.csv")
     assert found["label"].tolist() == expected["label"].tolist()
     np.testing.assert_allclose(found["score"], expected["score"], atol=0.01)
     np.testing.assert_allclose(found[CORNERS], expected[CORNERS], atol=0.1)
+
+
+@pytest.mark.parametrize(("column", "options"), [("with", [f"--images={HERE}"]), ("without", [])])
+def test_a_stored_rescorer_still_gives_its_scores(tmp_path, column, options):
+    files = [str(HERE / f"rescorer-1.{suffix}") for suffix in ("h5", "csv")]
+    assert main(["rescore", "apply", *files, f"--out={tmp_path}/out.csv", *options]) == 0
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "out.csv")["score"], pd.read_csv(files[1])[column], atol=0.01
+    )
 
 
 def test_a_store_without_a_version_opens_and_a_newer_or_damaged_one_is_refused(tmp_path):

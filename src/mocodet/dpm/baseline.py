@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def scan_memory(
 class Evidence:
     """What later stages may need from one class's scan of one image. A fast scan has no maps."""
 
-    def __init__(self, scan: Scan, picture: Picture, settings: ScanSettings) -> None:
+    def __init__(self, picture: Picture, settings: ScanSettings, scan: Scan) -> None:
         self._scan, self._picture, self._settings = scan, picture, settings
         pyramid, self._benchmark = scan.pyramid, scan.scorer.model.benchmark_threshold
         self._windows = windows = scan.windows(min(self._benchmark, settings.floor))
@@ -75,6 +75,7 @@ class Baseline:
         return [Cascade(scorer) for scorer in self._scorers]
 
     def scans(self, image: np.ndarray, fast: bool = False) -> Iterator[Scan]:
+        """A scan is large: use `map` on them, as a loop's variable would hold one while the next is made."""
         prepare = Prepared if fast else Transformed
         shared = cache(lambda sampling: prepare(build_pyramid(image, sampling)))
         for k, model in enumerate(self.models):
@@ -85,12 +86,15 @@ class Baseline:
         self, picture: Picture, threshold: float | None = None, fast: bool = False
     ) -> Iterator[Detections]:
         """Each model's detections above `threshold`, by default the benchmark's."""
-        for scan in self.scans(picture.pixels, fast):
+
+        def found(scan: Scan) -> Detections:
             floor = scan.scorer.model.benchmark_threshold if threshold is None else threshold
-            yield picture.restored(_detections(scan, scan.windows(floor)))
+            return picture.restored(_detections(scan, scan.windows(floor)))
+
+        return map(found, self.scans(picture.pixels, fast))
 
     def evidence(self, picture: Picture, settings: ScanSettings) -> Iterator[Evidence]:
-        return (Evidence(scan, picture, settings) for scan in self.scans(picture.pixels, settings.fast))
+        return map(partial(Evidence, picture, settings), self.scans(picture.pixels, settings.fast))
 
 
 def _detections(scan: Scan, windows: Windows) -> Detections:

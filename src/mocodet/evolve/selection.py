@@ -55,7 +55,7 @@ def select_features(
         gains = [booster.fit(own, corrected[own], own_trees, rng)[1] for own in members]
         totals = gain + sum(gains), *(gain / shape[1] + own for own in gains)
         pooled, *own = (columns[_best(total, settings.features)] for total in totals)
-        log.info("fold %d: features selected from each block: %s", fold, store.count_by_block(pooled))
+        log.info("fold %d: %d features selected", fold, len(pooled))
         selections.append(Selection(pooled, tuple(own)))
     return tuple(selections)
 

@@ -85,10 +85,6 @@ class Store:
         counts.update(names[column] for columns in selections for column in columns)
         return [(*origin, count) for origin, count in counts.items()]
 
-    def count_by_block(self, columns: np.ndarray) -> dict[str, int]:
-        counts = np.diff(np.searchsorted(columns, self.starts))
-        return {block.name: int(count) for block, count in zip(self.blocks, counts, strict=True)}
-
 
 def read_rows(stored: Any, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """Ascending rows of an array or dataset, a slice at a time, each with its place among `rows`."""

@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 from mocodet.dpm.model import Component
 from mocodet.moco.public import ResponseMaps
+from mocodet.settings import Lattice
 
 THUMBNAIL, MAP_WIDTH = 180, 320
 GLYPH = 9  # pixels for a part's cell
@@ -46,7 +47,8 @@ def photograph(pixels: np.ndarray) -> str:
 
 def heat(maps: Sequence[ResponseMaps], level: int, size: np.ndarray) -> list[str]:
     """The same smoothed level of several maps, on one scale, over an image of `size`: height and width."""
-    grey = gaussian_filter(np.array([own.levels[level] for own in maps], float), 1.5, radius=3, axes=(1, 2))
+    levels, lattice = np.array([own.levels[level] for own in maps], float), Lattice()
+    grey = gaussian_filter(levels, lattice.sigma, radius=lattice.kernel // 2, axes=(1, 2))
     zoom = min(MAP_WIDTH / size.max(), 1)
     for axis, length in enumerate(size, 1):
         cells = np.arange(max(round(length * zoom), 1)) / zoom / maps[0].pitch[level]

@@ -156,7 +156,10 @@ class Plan(Stages):
     def _appearance(self) -> State:
         run, store = self.run, self.plain.store
         needs: Needs = {**store, "calibration": self.calibration, "scenes": self.learned.get("scenes")}
-        if not self.learned:
+        settings = run.appearance
+        if self.learned:
+            settings = settings.model_copy(update={"box_l2": run.learned.box_l2})
+        else:
             images = {"shards": list(self.inputs.training_shards), "working": self.working}
             codebook = self._stage(
                 "codebook", WHOLE, {}, settings=run.appearance.codebook, seed=run.seed, **images
@@ -169,7 +172,7 @@ class Plan(Stages):
                 "scenes": self._scenes(fisher, run.appearance.scene_l2, SCALE),
             }
             self.appearance = {"codebook": codebook, "scenes": needs["scenes"]}
-        scores = self._stage("appearance", BY_CLASS, needs, settings=run.appearance, folds=run.folds)
+        scores = self._stage("appearance", BY_CLASS, needs, settings=settings, folds=run.folds)
         self.appearance["appearance"] = self._all(scores)
         return State(scores, self._evaluate_scores("appearance", scores), store | {"appearance": scores})
 
@@ -254,8 +257,11 @@ class Plan(Stages):
         steps, refinement = [state.step], None
         if run.refinement.enabled:
             needs = state.store | self._labelled | {"calibration": self.calibration, "previous": state.scores}
+            settings = run.refinement.model_copy(
+                update={"l2": run.learned.refinement_l2} if self.learned else {}
+            )
             refinement = self._stage(
-                "refinement", BY_CLASS, needs, suffix, settings=run.refinement, folds=run.folds
+                "refinement", BY_CLASS, needs, suffix, settings=settings, folds=run.folds
             )
             rival = state.step if run.drop_unhelpful else None
             steps.append(self._evaluate_scores("refinement", refinement, suffix, rival))

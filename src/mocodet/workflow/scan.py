@@ -3,18 +3,22 @@
 from collections.abc import Iterable
 
 from mocodet import hdf5
-from mocodet.dpm.baseline import Baseline
+from mocodet.dpm.baseline import Baseline, Evidence
 from mocodet.features.working_size import Picture
 from mocodet.files import StrPath
 from mocodet.settings import ScanSettings
-from mocodet.workflow.shards import write_shard
+from mocodet.workflow.shards import ClassWriter, write_shard
 
 
 def scan_shard(baseline: Baseline, pictures: Iterable[Picture], settings: ScanSettings, out: StrPath) -> None:
+    def write(writer: ClassWriter, found: Evidence) -> None:
+        writer.add(found.grid, candidates=found.candidates, detections=found.detections)
+        if not settings.fast:
+            hdf5.append(writer.group, "parts", found.parts, chunk_bytes=1, gzip=True)
+            hdf5.append(writer.group, "maps", found.final_map)
+
     with write_shard(out, [model.label for model in baseline.models]) as writers:
         for picture in pictures:
-            for writer, found in zip(writers, baseline.evidence(picture, settings), strict=True):
-                writer.add(found.grid, candidates=found.candidates, detections=found.detections)
-                if not settings.fast:
-                    hdf5.append(writer.group, "parts", found.parts, chunk_bytes=1, gzip=True)
-                    hdf5.append(writer.group, "maps", found.final_map)
+            evidence = baseline.evidence(picture, settings)
+            for writer in writers:
+                write(writer, next(evidence))
