@@ -20,7 +20,7 @@ EXPECTED = {"airplane": "aeroplane", "no": "tv monitor", "5": "007", "fork": ""}
             "map.csv",
             '\ufeffFrom;To;\r\n"airplane";aeroplane;\r\n;;\r\nno ; tv  monitor\r\n5;007\r\nfork;\r\n',
         ),
-        ("map.txt", "# DETR\nairplane\taeroplane\nno: tv monitor\n5, 007\nfork,"),
+        ("map.txt", "# DETR\nairplane\taeroplane\nno: tv monitor\n5, 007\n\nfork\t"),
         ("map.YAML", "airplane: aeroplane\nno: tv monitor\n5: 007\nfork:\n"),
         ("map.json", json.dumps(EXPECTED | {"fork": None}, indent="\t")),
     ],

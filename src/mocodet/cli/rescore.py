@@ -95,7 +95,7 @@ def fit(args: argparse.Namespace) -> None:
             [label, f"{first.ap - first.gain:.1f}", *(_gain(gains[key].loc[label]) for key in VARIANTS)]
         )
     print("Out-of-fold gain in AP (the area under the curve), with its 95% interval.")
-    print("A class in brackets gains no more than its standard error, and keeps its scores.\n")
+    print("A class in brackets has no clear gain, and keeps its scores.\n")
     print(*table(rows), sep="\n")
 
 

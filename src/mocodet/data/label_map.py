@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from mocodet.data.text import read_lines, read_text, tidy
+from mocodet.data.text import read_text, tidy
 from mocodet.errors import InputError
 
 
@@ -59,7 +59,10 @@ def _mapping(path: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def _cells(path: Path) -> Iterator[tuple[str, str, str]]:
-    for where, line in read_lines(path):
+    for number, line in enumerate(read_text(path).splitlines(), 1):  # not stripped: a last tab ends a cell
+        if not line.strip() or line.startswith("#"):
+            continue
+        where = f"{path}, line {number}"
         splits = (next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in "\t;,:")
         cells = next((cells for cells in splits if len(cells) > 1), [])
         if not cells or any(map(str.strip, cells[2:])):

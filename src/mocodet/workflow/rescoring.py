@@ -73,7 +73,7 @@ def fit(
 
 
 def _judged(done: Conclusion) -> tuple[list[str], pd.DataFrame]:
-    """The classes that gain more than their standard error, and the gains when only those are changed."""
+    """The classes that gain, and the gains when only those are changed."""
     before, after = done.steps["baseline"].detections, done.last.detections
     truths, every = (
         read_truths(done.plan["inputs"]["training_boxes"], before),
@@ -86,7 +86,10 @@ def _judged(done: Conclusion) -> tuple[list[str], pd.DataFrame]:
         )
         return rows[rows["variant"] == "after"].set_index("label")
 
-    each = gains(after).drop(MEAN)
-    gaining = each.index[each["gain"] > (each["high"] - each["low"]) / 4].tolist()
+    # A gain within its standard error counts only if the classes as a whole gain more than theirs.
+    each = gains(after)
+    clear = each["gain"] > (each["high"] - each["low"]) / 4
+    each = each.drop(MEAN)
+    gaining = each.index[clear[each.index] | (clear[MEAN] & (each["gain"] > 0))].tolist()
     mean = gains(before | {label: after[label] for label in gaining}).loc[[MEAN]]
     return gaining, pd.concat([each, mean]).assign(changed=lambda rows: rows.index.isin(gaining))
