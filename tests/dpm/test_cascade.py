@@ -1,6 +1,9 @@
+from itertools import product
+
 import numpy as np
 import pytest
-from synthetic import random_model
+from PIL import Image, ImageDraw
+from synthetic import random_model, write_shape_models
 
 import mocodet
 from mocodet.dpm.baseline import Baseline
@@ -67,3 +70,15 @@ def test_the_cascade_finds_what_release_5_is_sure_of(shared_data):
         ]
     assert len(overlaps) > 10
     assert np.mean(np.array(overlaps) > 0.6) > 0.85
+
+
+def test_no_object_of_a_crowd_is_lost(tmp_path):
+    write_shape_models(tmp_path)
+    picture, rng = Image.new("RGB", (840, 600)), np.random.default_rng(0)
+    for x, y in product(range(10, 800, 56), range(10, 560, 56)):
+        side = int(rng.integers(40, 46))
+        ImageDraw.Draw(picture).ellipse((x, y, x + side, y + side), "white")
+    detector = mocodet.load(tmp_path / "disc_final.mat")
+    exact, fast = (own.detect(picture, -0.9)[CORNERS].to_numpy() for own in (detector, detector.fast()))
+    assert len(exact) > 100
+    assert (iou(exact[:, None], fast).max(axis=1) > 0.5).mean() > 0.95

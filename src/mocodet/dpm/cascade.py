@@ -25,6 +25,7 @@ LEVEL_STEP = 2
 PEAK_SHARE, MIN_PEAKS = 0.003, 50  # of a component's windows, from the top, among which peaks are sought
 RADIUS = 2  # cells that a part may move
 SURE, MIN_SEEDS, SEED_OVERLAP = -1.0, 10, 0.8  # seeds are the peaks above this score, and at least so many
+CROWDED = 0.3  # if more of the peaks than this are sure, objects may be left among the lower ones
 SAMPLE = 7  # the stride at which scores are read for their quantile
 
 
@@ -49,10 +50,16 @@ class Cascade:
 
 
 class CascadeScan(Scan):
+    """It has the windows that it found, and no dense `levels`."""
+
     def __init__(self, cascade: Cascade, image: Prepared) -> None:
         self.scorer, self.pyramid = cascade.scorer, image.pyramid
         self._cells, self._filters = image.cells, cascade.filters
-        peaks = self._score(_sketch_peaks(cascade.sketch, image), 1)
+        maps, share = [level.scores for level in cascade.sketch.score(image.coarse)], PEAK_SHARE
+        peaks = self._score(_highest_peaks(maps, image.sketched, share), 1)
+        while share < 1 and (peaks.score > SURE).sum() > CROWDED * len(peaks):
+            share *= 4
+            peaks = self._score(_highest_peaks(maps, image.sketched, share), 1)
         count = max(MIN_SEEDS, int((peaks.score > SURE).sum()))
         seeds = peaks[suppress(peaks.box, peaks.score, SEED_OVERLAP, iou=True, limit=count)]
         seeds = seeds[: max(MIN_SEEDS, (seeds.score > SURE).sum())]
@@ -72,9 +79,8 @@ class CascadeScan(Scan):
         layout, scales = self.scorer.layout, self.pyramid.scales
         level = (seeds.level[:, None] + [-1, 0, 1]).clip(self.pyramid.interval, len(scales) - 1)
         shift = (layout.root_sizes[seeds.component] / 2 - (layout.padding - 1))[:, None]
-        corner = (seeds.corner[:, None] + shift) * (scales[level] / scales[seeds.level, None])[
-            ..., None
-        ] - shift
+        zoom = scales[level] / scales[seeds.level, None]
+        corner = (seeds.corner[:, None] + shift) * zoom[..., None] - shift
         component = np.broadcast_to(seeds.component[:, None], level.shape)
         return np.dstack([component, level, np.rint(corner).astype(np.int64) - 1]).reshape(-1, 4)
 
@@ -83,9 +89,8 @@ class CascadeScan(Scan):
         roots, parts, _ = score_windows(self._cells, self._filters, where, side, RADIUS)
         scores = (roots + parts.sum(axis=-1)).reshape(len(where), side * side)
         component, level, best = where[:, 0], where[:, 1], scores.argmax(axis=1)
-        score = scores.max(axis=1) + self.scorer.bias(self.pyramid.scales[level], component).astype(
-            np.float32
-        )
+        bias = self.scorer.bias(self.pyramid.scales[level], component)
+        score = scores.max(axis=1) + bias.astype(np.float32)
         return self.visible(score, component, level, where[:, 2:] + np.column_stack(np.divmod(best, side)))
 
 
@@ -104,14 +109,13 @@ def _sketch(component: Component) -> Component:
     )
 
 
-def _sketch_peaks(sketch: Scorer, image: Prepared) -> np.ndarray:
+def _highest_peaks(maps: list[np.ndarray], levels: np.ndarray, share: float) -> np.ndarray:
     """(n, 4): component, level, y and x."""
-    maps = [level.scores for level in sketch.score(image.coarse)]
     sample = np.hstack([scores.reshape(len(scores), -1)[:, ::SAMPLE] for scores in maps])
-    rank = min(max(round(PEAK_SHARE * sample.shape[1]), MIN_PEAKS // SAMPLE), sample.shape[1])
+    rank = min(max(round(share * sample.shape[1]), MIN_PEAKS // SAMPLE), sample.shape[1])
     floors = np.partition(sample, -rank, axis=1)[:, -rank].copy()
     return np.vstack(
-        [_peaks(scores, floors, level) for scores, level in zip(maps, image.sketched.tolist(), strict=True)]
+        [_peaks(scores, floors, level) for scores, level in zip(maps, levels.tolist(), strict=True)]
     )
 
 
