@@ -1,5 +1,6 @@
 """Detecting objects in many files, on several cores. A file that cannot be used does not stop the others."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -63,6 +64,7 @@ class Batch:
     threshold: float | None = None
     drawings: Path | None = None
     fast: bool = False
+    folder: Path = field(default_factory=Path.cwd)  # workers may be left from a batch in another
     id: UUID = field(default_factory=uuid4)  # a later batch opens the files anew
 
     @property
@@ -82,6 +84,7 @@ class Batch:
         yield from joblib.Parallel(workers, return_as="generator")(map(joblib.delayed(self._detect), needs))
 
     def _detect(self, item: Item) -> pd.DataFrame | InputError:
+        os.chdir(self.folder)
         try:
             pixels = load_image(item.path, item.upright)
         except InputError as error:

@@ -34,6 +34,8 @@ def diagnosing(path: StrPath, kind: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such {kind} file") from None
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{path}: a damaged {kind} file ({error})") from error
 

@@ -174,3 +174,10 @@ def test_fast_finds_the_same_shapes_and_spares_a_detector_that_needs_the_exact_s
     assert detect(f"{stored}.png", "--fast", models=[f"{stored}.h5"]) == 0
     assert "needs the exact scan" in capsys.readouterr().err
     pd.testing.assert_frame_equal(found(), mocodet.load(f"{stored}.h5").detect(f"{stored}.png"))
+
+
+def test_workers_that_were_started_in_another_folder_find_the_files(folder, monkeypatch):
+    assert detect("JPEGImages", "--cores=2") == 0
+    monkeypatch.chdir("JPEGImages")
+    assert detect(".", "--cores=2", models=[f"../{model}" for model in MODELS]) == 0
+    assert found()["image"].nunique() == 12

@@ -78,6 +78,13 @@ def test_with_images_the_weak_class_gains_on_the_test_split_and_nothing_else_cha
     assert ((after["score"] == before["score"]) == (before["label"] != "round")).all()
 
 
+def test_workers_that_were_started_in_another_folder_find_the_files(folder, monkeypatch):
+    assert apply("--cores=2") == 0
+    monkeypatch.chdir(folder / "set")
+    shutil.move(folder / "model.h5", "model.h5")
+    assert apply("--cores=2", "--images=JPEGImages", source="../found.csv") == 0
+
+
 def test_without_images_context_alone_gains(folder, capsys):
     assert apply() == 0
     assert aps(capsys, "out.csv")["disc"] > aps(capsys, "found.csv")["disc"] + 10
@@ -114,11 +121,12 @@ def test_a_row_s_score_depends_on_neither_order_nor_format_nor_other_images(fold
         ("000,round,0.5,1,1,9,9\n" * 2001, "apply model.h5 bad.csv --out=out.csv", "more than 2000 boxes"),
         ("", "apply model.h5 found.csv --out=found.csv", "would replace"),
         ("", "apply map.csv found.csv --out=out.csv", "a damaged rescorer"),
+        ("", "apply gone.h5 found.csv --out=out.csv", "gone.h5: no such rescorer file"),
         ("", "fit set found.csv --out=out.csv", "must end in .h5"),
         ("", "fit set found.csv --out=out.h5", "--label-map"),
         ("000,disc,0.5,1,1,9,9", "fit set bad.csv --out=out.h5", "at least 20 labelled images"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_mistake_is_one_line(folder, capsys, row, arguments, message):
     (folder / "bad.csv").write_text(f"image,label,score,xmin,ymin,xmax,ymax\n{row}")

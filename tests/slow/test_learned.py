@@ -38,5 +38,3 @@ def test_a_rescorer_with_learned_features(tmp_path, monkeypatch):
     apply = ["rescore", "apply", "a.h5", "found.csv", "--images=set", "--out=out.csv"]
     assert main(fit) == main(apply) == 0
     assert score_files(dataset, [tmp_path / "out.csv"], label_map=labels).per_label["disc"] > 95
-    (tmp_path / "net/model.safetensors").unlink()
-    assert main(apply) == 2

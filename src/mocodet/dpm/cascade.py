@@ -24,8 +24,8 @@ PART_SHARE = 0.7  # of a part's weights in the sketch
 LEVEL_STEP = 2
 PEAK_SHARE, MIN_PEAKS = 0.003, 50  # of a component's windows, from the top, among which peaks are sought
 RADIUS = 2  # cells that a part may move
-SURE, MIN_SEEDS, SEED_OVERLAP = -1.0, 10, 0.8  # seeds are the peaks above this score, and at least so many
-CROWDED = 0.3  # if more of the peaks than this are sure, objects may be left among the lower ones
+SEED, MIN_SEEDS, SEED_OVERLAP = -1.1, 10, 0.8  # seeds are the peaks above this score, and at least so many
+CROWDED, SURE = 0.3, -1.0  # if this share of the peaks scores so well, lower ones may be objects too
 SAMPLE = 7  # the stride at which scores are read for their quantile
 
 
@@ -60,9 +60,9 @@ class CascadeScan(Scan):
         while share < 1 and (peaks.score > SURE).sum() > CROWDED * len(peaks):
             share *= 4
             peaks = self._score(_highest_peaks(maps, image.sketched, share), 1)
-        count = max(MIN_SEEDS, int((peaks.score > SURE).sum()))
+        count = max(MIN_SEEDS, int((peaks.score > SEED).sum()))
         seeds = peaks[suppress(peaks.box, peaks.score, SEED_OVERLAP, iou=True, limit=count)]
-        seeds = seeds[: max(MIN_SEEDS, (seeds.score > SURE).sum())]
+        seeds = seeds[: max(MIN_SEEDS, (seeds.score > SEED).sum())]
         self._found = self._score(self._around(seeds), 3)
 
     def windows(self, threshold: float) -> Windows:
@@ -85,13 +85,12 @@ class CascadeScan(Scan):
         return np.dstack([component, level, np.rint(corner).astype(np.int64) - 1]).reshape(-1, 4)
 
     def _score(self, where: np.ndarray, side: int) -> Windows:
-        """The best window of each square."""
+        """All windows of the squares, for suppression to choose among as it does in the exact scan."""
         roots, parts, _ = score_windows(self._cells, self._filters, where, side, RADIUS)
-        scores = (roots + parts.sum(axis=-1)).reshape(len(where), side * side)
-        component, level, best = where[:, 0], where[:, 1], scores.argmax(axis=1)
-        bias = self.scorer.bias(self.pyramid.scales[level], component)
-        score = scores.max(axis=1) + bias.astype(np.float32)
-        return self.visible(score, component, level, where[:, 2:] + np.column_stack(np.divmod(best, side)))
+        bias = self.scorer.bias(self.pyramid.scales[where[:, 1]], where[:, 0]).astype(np.float32)
+        scores = roots + parts.sum(axis=-1) + bias[:, None, None]
+        n, y, x = np.nonzero(np.isfinite(scores))
+        return self.visible(scores[n, y, x], where[n, 0], where[n, 1], where[n, 2:] + np.column_stack([y, x]))
 
 
 def _sketch(component: Component) -> Component:

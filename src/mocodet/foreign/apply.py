@@ -30,11 +30,14 @@ def rescored(
     found = found.assign(score=as_logits(found["score"], rescorer.probabilities))
     changing = found["label"].isin(variant.gaining)
     names = found["image"][changing].unique()
-    files = None if dataset is None else dataset.images.set_index("image").assign(root=dataset.root)
+    # Workers may be left from an earlier call in another folder.
+    files = (
+        None if dataset is None else dataset.images.set_index("image").assign(root=dataset.root.absolute())
+    )
     parts = (names[first : first + IMAGES_PER_TASK] for first in range(0, len(names), IMAGES_PER_TASK))
     tasks = [
         joblib.delayed(_rescore)(
-            model, found[found["image"].isin(part)], None if files is None else files.loc[part]
+            model.absolute(), found[found["image"].isin(part)], None if files is None else files.loc[part]
         )
         for part in parts
     ]
