@@ -133,7 +133,7 @@ class Chain:
             return cls.read(file, hdf5.check_version(file, VERSION))
 
     @classmethod
-    def read(cls, group: h5py.Group, version: int = VERSION) -> "Chain":
+    def read(cls, group: h5py.Group, version: int) -> "Chain":
         names = hdf5.read(group, "stages", list)
         chain = cls(
             hdf5.read(group, "baseline", Baseline),

@@ -1,4 +1,6 @@
+import json
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -10,9 +12,12 @@ from mocodet.dpm.release5 import read_release5
 from mocodet.features.regions import describe
 from mocodet.rows import Candidates
 from mocodet.settings import ScanSettings
-from mocodet.workflow.loading import load_pictures
+from mocodet.workflow.config import Run
+from mocodet.workflow.loading import load_pictures, shard_files
+from mocodet.workflow.plan import Plan
 from mocodet.workflow.scan import scan_shard
 from mocodet.workflow.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
+from mocodet.workflow.tables import read_images
 
 
 def pictures(paths):
@@ -55,3 +60,13 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
         np.testing.assert_array_equal(
             descriptors[rows], describe(["lbp"], picture.pixels, own.box, own.mirrored)
         )
+
+
+def test_the_saved_plan_lists_its_shards_in_the_order_of_its_images(tmp_path, monkeypatch):
+    """The report finds an image's file by its number."""
+    monkeypatch.chdir(tmp_path)
+    write_shapes(tmp_path / "ordered", 24)
+    run = Run(data={"folder": str(tmp_path / "ordered")}, baseline={"source": "train", "shard_size": 3})
+    inputs = json.loads(Path(Plan("ordered", run).stamp).read_bytes())["inputs"]
+    stems = [Path(path).stem for shard in inputs["shards"] for path, _ in shard_files(shard)]
+    assert stems == read_images(inputs["images"]).name.tolist()

@@ -40,9 +40,8 @@ class Inputs:
     models: dict[str, str]
     has_parts: bool
     working: WorkingSize
-    shards: dict[
-        str, tuple[int, int]
-    ]  # digests of the lists of images, and their rows; training images first
+    shards: list[str]  # digests of the lists of images, training images first
+    spans: dict[str, tuple[int, int]]  # each shard's rows among the images; saved with its keys sorted
     training_shards: dict[str, int]  # and their folds, for a baseline that is trained
     images: str  # a table: name, height, width and fold of every image, in the shards' order
     training_images: str
@@ -124,7 +123,8 @@ def _prepare(run: Run) -> Inputs:
         models=source.models,
         has_parts=all(sampling.parts for sampling in source.samplings),
         working=source.working,
-        shards=dict(zip(shards, pairwise(accumulate(map(len, shards.values()), initial=0)), strict=True)),
+        shards=list(shards),
+        spans=dict(zip(shards, pairwise(accumulate(map(len, shards.values()), initial=0)), strict=True)),
         training_shards={
             name: int(shard["fold"].iloc[0]) if run.architecture else UNSEEN
             for name, shard in training_shards.items()

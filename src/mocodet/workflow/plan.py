@@ -96,7 +96,7 @@ class Plan(Stages):
 
     def _take(self) -> str:
         needs: Needs = {"detections": self.inputs.detections, "images": self.inputs.images}
-        return self._stage("taken", BY_SHARD, needs, labels=self.inputs.labels, spans=self.inputs.shards)
+        return self._stage("taken", BY_SHARD, needs, labels=self.inputs.labels, spans=self.inputs.spans)
 
     def _learn(self) -> None:
         """The widened candidates, with their features, take the place of the scan's."""
@@ -124,7 +124,7 @@ class Plan(Stages):
             "images": self.inputs.images,
         }
         self.scan = self._stage(
-            "pooling", BY_SHARD, needs, settings=run.learned.borrowing, spans=self.inputs.shards
+            "pooling", BY_SHARD, needs, settings=run.learned.borrowing, spans=self.inputs.spans
         )
 
     def _calibrate(self) -> None:
