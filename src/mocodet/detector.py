@@ -20,6 +20,7 @@ from mocodet.dpm.baseline import Baseline
 from mocodet.dpm.release5 import read_release5
 from mocodet.errors import InputError
 from mocodet.files import StrPath
+from mocodet.heap import keep_freed_memory
 from mocodet.metrics.overlap import CORNERS
 from mocodet.moco.public import ResponseMaps
 from mocodet.rows import Detections
@@ -38,6 +39,7 @@ class Detector:
         files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         if not files:
             raise InputError("no model file was given")
+        keep_freed_memory()
         chains = [Chain.open(path) for path in files if h5py.is_hdf5(path)]
         if models := tuple(read_release5(path) for path in files if not h5py.is_hdf5(path)):
             chains.append(Chain(Baseline(models)))

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import validate_call
 
 from mocodet.errors import InputError
+from mocodet.heap import keep_freed_memory
 from mocodet.workflow.cache import read_spec
 
 FAULT = "error: "  # starts the line that names the cause of a failure
@@ -25,6 +26,7 @@ def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
     """
     gc.freeze()  # the libraries hold no garbage, and combing them would outlast a small job
     atexit.register(gc.freeze)
+    keep_freed_memory()
     out, wildcards = Path(snakemake.output[0]), dict(snakemake.wildcards.items())
     if "key" in wildcards:
         spec = read_spec(out.parent)
