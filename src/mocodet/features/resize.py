@@ -25,7 +25,8 @@ def round_half_up(value: float) -> int:
 def resize(image: np.ndarray, scale: float) -> np.ndarray:
     """Shrink a planar image by `scale` <= 1."""
     _, height, width = image.shape
-    return _resize(image, max(round_half_up(height * scale), 1), max(round_half_up(width * scale), 1))
+    rows, cols = max(round_half_up(height * scale), 1), max(round_half_up(width * scale), 1)
+    return image if (rows, cols) == (height, width) else _resize(image, rows, cols)
 
 
 @njit(cache=True)
@@ -49,19 +50,22 @@ def _taps(n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
 
 @njit(cache=True, nogil=True)
 def _resize(image: np.ndarray, rows: int, cols: int) -> np.ndarray:
-    channels, height, width = image.shape
+    _, height, width = image.shape
     row_source, row_weight = _taps(height, rows)
     col_source, col_weight = _taps(width, cols)
-    out = np.zeros((channels, rows, cols))
-    line = np.empty(width)
-    for c in range(channels):
-        for y in range(rows):
-            line[:] = 0.0
-            for tap in range(len(row_source)):
-                source, weight = image[c, row_source[tap, y]], row_weight[tap, y]
-                for x in range(width):
-                    line[x] += weight * source[x]
+    out, lines = np.empty((3, rows, cols)), np.empty((3, width))
+    for y in range(rows):
+        lines[:] = 0.0
+        for c, tap in np.ndindex(3, len(row_source)):
+            source, weight = row_source[tap, y], row_weight[tap, y]
+            for x in range(width if weight else 0):
+                lines[c, x] += weight * image[c, source, x]
+        for x in range(cols):
+            red = green = blue = 0.0
             for tap in range(len(col_source)):
-                for x in range(cols):
-                    out[c, y, x] += col_weight[tap, x] * line[col_source[tap, x]]
+                source, weight = col_source[tap, x], col_weight[tap, x]
+                red += weight * lines[0, source]
+                green += weight * lines[1, source]
+                blue += weight * lines[2, source]
+            out[0, y, x], out[1, y, x], out[2, y, x] = red, green, blue
     return out
