@@ -3,6 +3,7 @@
 All were trained on drawn shapes, version 3 with the small random ResNet in `network`.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +25,16 @@ HERE = Path(__file__).parent
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_stored_detector_still_detects_what_it_did(version, request, monkeypatch):
+    detector = mocodet.load(HERE / f"version-{version}.h5")
     if version == 3:
         request.getfixturevalue("learned_extra")
         monkeypatch.setenv(ELSEWHERE, str(HERE / "network"))
-    found = mocodet.load(HERE / f"version-{version}.h5").detect(HERE / f"version-{version}.png")
+        (chain,) = detector.chains
+        assert chain.scan.fast  # the cascade is an approximation that may improve, so the rows are exact ones
+        detector = replace(
+            detector, chains=(replace(chain, scan=chain.scan.model_copy(update={"fast": False})),)
+        )
+    found = detector.detect(HERE / f"version-{version}.png")
     expected = pd.read_csv(HERE / f"version-{version}.csv")
     assert found["label"].tolist() == expected["label"].tolist()
     np.testing.assert_allclose(found["score"], expected["score"], atol=0.01)

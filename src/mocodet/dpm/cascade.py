@@ -1,10 +1,10 @@
 """The fast scan: a cascade that scores only the windows near the peaks of a rigid sketch of the model.
 
 1. The sketch, each root with its parts folded into it, scores every window of every other level.
-2. Its highest peaks are scored by the whole model.
-3. So are the windows around the best of those, on their own level and the two beside it.
+2. Its highest peaks are scored by the whole model, with parts that hardly move.
+3. The windows around the best of those are scored in full, on their own level and the two beside it.
 
-Each step keeps a share of the windows, so nothing has to be learned for a model.
+The thresholds follow from the image's scores and the size of the weights, so nothing is learned for a model.
 """
 
 from dataclasses import replace
@@ -14,18 +14,20 @@ from numba import njit
 
 from mocodet.dpm.correlation import SIZE
 from mocodet.dpm.model import Component
+from mocodet.dpm.responses import score_unit
 from mocodet.dpm.scoring import Scorer, Transformed
 from mocodet.dpm.sparse import Cells, Filters, score_windows
 from mocodet.dpm.windows import Scan, Windows
+from mocodet.features.fhog import TRUNCATION
 from mocodet.features.pyramid import Pyramid
-from mocodet.nms import suppress
 
-PART_SHARE = 0.7  # of a part's weights in the sketch
+PART_SHARE = 0.5  # of a part's weights in the sketch
+MOVING_GAIN = 0.16  # what a cell of a part gains by moving, for each unit of its mean absolute weight
 LEVEL_STEP = 2
-PEAK_SHARE, MIN_PEAKS = 0.003, 50  # of a component's windows, from the top, among which peaks are sought
-RADIUS = 2  # cells that a part may move
-SEED, MIN_SEEDS, SEED_OVERLAP = -1.1, 10, 0.8  # seeds are the peaks above this score, and at least so many
-CROWDED, SURE = 0.3, -1.0  # if this share of the peaks scores so well, lower ones may be objects too
+PEAK_SHARE, MIN_PEAKS = 0.004, 50  # of a component's windows, from the top, among which peaks are sought
+PEAK_RADIUS, RADIUS = 1, 2  # cells that a part may move
+SEED_SLACK, MIN_SEEDS = 0.37, 6  # seeds are the peaks within so many score units of the SVM's margin
+CROWDED = 0.2  # if this share of the peaks are seeds, lower peaks may be objects too
 SAMPLE = 7  # the stride at which scores are read for their quantile
 
 
@@ -47,6 +49,7 @@ class Cascade:
     def __init__(self, scorer: Scorer) -> None:
         self.scorer, self.filters = scorer, Filters.of(scorer)
         self.sketch = Scorer(replace(scorer.model, components=tuple(map(_sketch, scorer.model.components))))
+        self.seed_score = -1 - SEED_SLACK * score_unit(scorer.model)
 
 
 class CascadeScan(Scan):
@@ -56,17 +59,19 @@ class CascadeScan(Scan):
         self.scorer, self.pyramid = cascade.scorer, image.pyramid
         self._cells, self._filters = image.cells, cascade.filters
         maps, share = [level.scores for level in cascade.sketch.score(image.coarse)], PEAK_SHARE
-        peaks = self._score(_highest_peaks(maps, image.sketched, share), 1)
-        while share < 1 and (peaks.score > SURE).sum() > CROWDED * len(peaks):
-            share *= 4
-            peaks = self._score(_highest_peaks(maps, image.sketched, share), 1)
-        count = max(MIN_SEEDS, int((peaks.score > SEED).sum()))
-        seeds = peaks[suppress(peaks.box, peaks.score, SEED_OVERLAP, iou=True, limit=count)]
-        seeds = seeds[: max(MIN_SEEDS, (seeds.score > SEED).sum())]
-        self._found = self._score(self._around(seeds), 3)
+        while True:
+            scores, peaks = self._score(_highest_peaks(maps, image.sketched, share), 1, PEAK_RADIUS)
+            seeds = np.count_nonzero(scores > cascade.seed_score)
+            if share >= 1 or seeds <= CROWDED * len(peaks):
+                break
+            share *= 3
+        best = np.argsort(-scores, kind="stable")[: max(seeds, MIN_SEEDS)]
+        self._scores, self._found = self._score(self._around(peaks[best]), 3, RADIUS)
 
     def windows(self, threshold: float) -> Windows:
-        return self._found[self._found.score > threshold]
+        above = self._scores > threshold
+        found = self._found[above]
+        return self.visible(self._scores[above], found[:, 0], found[:, 1], found[:, 2:])
 
     def displacements(self, windows: Windows) -> np.ndarray:
         return score_windows(self._cells, self._filters, _places(windows), 1, RADIUS)[2][:, 0, 0]
@@ -74,34 +79,40 @@ class CascadeScan(Scan):
     def part_scores(self, windows: Windows) -> np.ndarray:
         return score_windows(self._cells, self._filters, _places(windows), 1, RADIUS)[1][:, 0, 0]
 
-    def _around(self, seeds: Windows) -> np.ndarray:
+    def _around(self, seeds: np.ndarray) -> np.ndarray:
         """The corners of the 3 x 3 windows around each seed's centre, on its level and those beside it."""
         layout, scales = self.scorer.layout, self.pyramid.scales
-        level = (seeds.level[:, None] + [-1, 0, 1]).clip(self.pyramid.interval, len(scales) - 1)
-        shift = (layout.root_sizes[seeds.component] / 2 - (layout.padding - 1))[:, None]
-        zoom = scales[level] / scales[seeds.level, None]
-        corner = (seeds.corner[:, None] + shift) * zoom[..., None] - shift
-        component = np.broadcast_to(seeds.component[:, None], level.shape)
-        return np.dstack([component, level, np.rint(corner).astype(np.int64) - 1]).reshape(-1, 4)
+        component, level, corner = np.split(seeds[:, None].repeat(3, axis=1), [1, 2], axis=-1)
+        beside = (level + np.arange(-1, 2)[:, None]).clip(self.pyramid.interval, len(scales) - 1)
+        shift = layout.root_sizes[component[..., 0]] / 2 - (layout.padding - 1)
+        corner = np.rint((corner + shift) * (scales[beside] / scales[level]) - shift).astype(np.int64)
+        return np.dstack([component, beside, corner - 1]).reshape(-1, 4)
 
-    def _score(self, where: np.ndarray, side: int) -> Windows:
+    def _score(self, where: np.ndarray, side: int, radius: int) -> tuple[np.ndarray, np.ndarray]:
         """All windows of the squares, for suppression to choose among as it does in the exact scan."""
-        roots, parts, _ = score_windows(self._cells, self._filters, where, side, RADIUS)
+        roots, parts, _ = score_windows(self._cells, self._filters, where, side, radius)
         bias = self.scorer.bias(self.pyramid.scales[where[:, 1]], where[:, 0]).astype(np.float32)
         scores = roots + parts.sum(axis=-1) + bias[:, None, None]
         n, y, x = np.nonzero(np.isfinite(scores))
-        return self.visible(scores[n, y, x], where[n, 0], where[n, 1], where[n, 2:] + np.column_stack([y, x]))
+        places = where[n]
+        places[:, 2:] += np.column_stack([y, x])
+        return scores[n, y, x], places
 
 
 def _sketch(component: Component) -> Component:
     rows, cols, depth = component.root.shape
-    fine = np.zeros((2 * rows + SIZE, 2 * cols + SIZE, depth))  # in float64, mirror images stay exact ones
-    for part, (y, x) in zip(component.parts, component.anchors.clip(0, (2 * rows, 2 * cols)), strict=True):
+    parts = PART_SHARE * component.parts.astype(float)  # in float64, mirror images stay exact ones
+    # Parts gain by moving only where there is an image, so the sketch charges for padding instead.
+    parts[..., TRUNCATION] -= MOVING_GAIN * np.abs(component.parts[..., :TRUNCATION]).mean(
+        axis=-1, dtype=float
+    )
+    fine = np.zeros((2 * rows + SIZE, 2 * cols + SIZE, depth))
+    for part, (y, x) in zip(parts, component.anchors.clip(0, (2 * rows, 2 * cols)), strict=True):
         fine[y : y + SIZE, x : x + SIZE] += part
     folded = fine[:-SIZE, :-SIZE].reshape(rows, 2, cols, 2, depth).sum(axis=(1, 3))
     return replace(
         component,
-        root=(component.root + PART_SHARE * folded).astype(np.float32),
+        root=(component.root + folded).astype(np.float32),
         parts=component.parts[:0],
         anchors=component.anchors[:0],
         deformation=component.deformation[:0],

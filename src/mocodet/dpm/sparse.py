@@ -11,7 +11,7 @@ from mocodet.dpm.scoring import Layout, Scorer
 from mocodet.features.fhog import TRUNCATION
 from mocodet.features.pyramid import Pyramid
 
-BLOCK = 5  # responses, one above the other, that share each load of the cells and of a filter
+BLOCK = 3  # the side of a square of responses that share each load of the cells and of a filter
 
 
 class Cells(NamedTuple):
@@ -63,10 +63,9 @@ def score_windows(
     roots = np.full((len(where), side, side), -np.inf, np.float32)
     parts = np.empty((len(where), side, side, anchors.shape[1]), np.float32)
     moves = np.empty((len(where), side, side, anchors.shape[1], 2), np.int8)
-    span = 2 * (side - 1 + radius) + 1
-    responses = np.empty((-(-span // BLOCK) * BLOCK, span), np.float32)
-    tall, wide = len(responses) + SIZE - 1, span + SIZE - 1
-    buffer = aligned(max(tall, sizes.max() + side) ** 2 * depth)
+    span = -(-(2 * (side - 1 + radius) + 1) // BLOCK) * BLOCK
+    responses, reach = np.empty((span, span), np.float32), span + SIZE - 1
+    buffer = aligned(max(reach, sizes.max() + side) ** 2 * depth)
     for n in range(len(where)):
         c, level, top, left = where[n, 0], where[n, 1], where[n, 2], where[n, 3]
         rows, cols = sizes[c, 0], sizes[c, 1]
@@ -86,7 +85,7 @@ def score_windows(
         for p in range(anchors.shape[1]):
             y, x = 2 * top + anchors[c, p, 0], 2 * left + anchors[c, p, 1]
             values, start, stride = _cut(
-                cells, finer, y - radius - pad_y, x - radius - pad_x, tall, wide, buffer
+                cells, finer, y - radius - pad_y, x - radius - pad_x, reach, reach, buffer
             )
             _correlate(values, start, stride, filters.values, filters.starts[c, 1 + p], depth, responses)
             for j, k in np.ndindex(side, side):
@@ -139,16 +138,23 @@ def _dot(
 def _correlate(
     values: np.ndarray, start: int, stride: int, weights: np.ndarray, first: int, depth: int, out: np.ndarray
 ) -> None:
-    step, length = np.uint64(stride), np.uint64(SIZE * depth)
-    for y in range(0, out.shape[0], BLOCK):
-        for x in range(out.shape[1]):
-            a = b = c = d = e = np.float32(0)
+    step, cell, length = np.uint64(stride), np.uint64(depth), np.uint64(SIZE * depth)
+    for y in range(0, len(out), BLOCK):
+        for x in range(0, len(out), BLOCK):
+            upper = middle = lower = (np.float32(0), np.float32(0), np.float32(0))
             for i in range(length):  # vectorised, with the rows unrolled
                 at = np.uint64(start + y * stride + x * depth) + i
-                p = q = r = s = t = np.float32(0)
-                for row in range(SIZE + BLOCK - 1):
-                    p, q, r, s, t = q, r, s, t, values[at + np.uint64(row) * step]
-                    if row >= BLOCK - 1:
-                        w = weights[np.uint64(first) + np.uint64(row - BLOCK + 1) * length + i]
-                        a, b, c, d, e = a + w * p, b + w * q, c + w * r, d + w * s, e + w * t
-            out[y, x], out[y + 1, x], out[y + 2, x], out[y + 3, x], out[y + 4, x] = a, b, c, d, e
+                for row in range(SIZE):
+                    weight = weights[np.uint64(first) + np.uint64(row) * length + i]
+                    upper = _add(upper, weight, values, at, cell)
+                    middle = _add(middle, weight, values, at + step, cell)
+                    lower = _add(lower, weight, values, at + step + step, cell)
+                    at += step
+            for k in range(BLOCK):
+                out[y, x + k], out[y + 1, x + k], out[y + 2, x + k] = upper[k], middle[k], lower[k]
+
+
+@njit(inline="always")
+def _add(sums: tuple, weight: float, values: np.ndarray, at: np.uint64, cell: np.uint64) -> tuple:
+    a, b, c = sums
+    return a + weight * values[at], b + weight * values[at + cell], c + weight * values[at + cell + cell]
