@@ -1,6 +1,7 @@
 """Detecting objects in many files, on several cores. A file that cannot be used does not stop the others."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -16,11 +17,12 @@ from mocodet.data import seq
 from mocodet.data.dataset import Dataset
 from mocodet.data.exports import file_name
 from mocodet.data.images import SUFFIXES, image_names, inspect_image, load_image
-from mocodet.detector import Detector
+from mocodet.detector import Detector, one_thread
 from mocodet.errors import InputError
 from mocodet.files import write_bytes
 
-IMAGES_PER_WORKER = 6  # a worker takes as long to start as a few images take to scan
+IMAGES_PER_PROCESS = 6  # a process takes as long to start as a few images take to scan
+MAX_THREADS = 4  # threads start at once, but take turns outside the kernels
 SHOWN_PROBABILITY, SHOWN_SCORE = 0.5, -0.5  # what drawings show without a threshold
 
 
@@ -80,8 +82,13 @@ class Batch:
             except InputError as error:
                 yield error
         room = psutil.virtual_memory().available // max(needs.values(), default=1)
-        workers = max(min(cores, len(needs) // IMAGES_PER_WORKER, room), 1)
-        yield from joblib.Parallel(workers, return_as="generator")(map(joblib.delayed(self._detect), needs))
+        worthwhile = len(needs) // IMAGES_PER_PROCESS
+        kind, most = ("processes", worthwhile) if worthwhile >= MAX_THREADS else ("threads", MAX_THREADS)
+        parallel = joblib.Parallel(max(min(cores, room, most), 1), prefer=kind, return_as="generator")
+        # Each image sets these two and restores them, which is safe in threads only if they are set already.
+        with one_thread(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")
+            yield from parallel(map(joblib.delayed(self._detect), needs))
 
     def _detect(self, item: Item) -> pd.DataFrame | InputError:
         os.chdir(self.folder)

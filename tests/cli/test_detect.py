@@ -15,7 +15,7 @@ from PIL import Image
 from synthetic import SHAPES, random_model, write_shape_models, write_shapes
 
 import mocodet
-from mocodet import hdf5
+from mocodet import batch, hdf5
 from mocodet.chain import FORMAT, Chain
 from mocodet.cli import COMMANDS, main
 from mocodet.data.align import aligned_detections
@@ -43,8 +43,9 @@ def found():
     return pd.read_csv("found.csv", dtype={"image": str})
 
 
-@pytest.mark.parametrize("cores", ["1", "2"])
-def test_the_command_writes_what_the_library_returns(folder, cores):
+@pytest.mark.parametrize(("cores", "max_threads"), [("1", 4), ("3", 4), ("2", 1)])
+def test_the_command_writes_what_the_library_returns(folder, cores, max_threads, monkeypatch):
+    monkeypatch.setattr(batch, "MAX_THREADS", max_threads)  # with one, these few images go to processes
     assert detect("JPEGImages", "--cores", cores) == 0
     detector = mocodet.load(MODELS)
     expected = pd.concat(
@@ -177,6 +178,7 @@ def test_fast_finds_the_same_shapes_and_spares_a_detector_that_needs_the_exact_s
 
 
 def test_workers_that_were_started_in_another_folder_find_the_files(folder, monkeypatch):
+    monkeypatch.setattr(batch, "MAX_THREADS", 1)
     assert detect("JPEGImages", "--cores=2") == 0
     monkeypatch.chdir("JPEGImages")
     assert detect(".", "--cores=2", models=[f"../{model}" for model in MODELS]) == 0
