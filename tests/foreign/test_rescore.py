@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 from contextlib import chdir, redirect_stdout
 from io import StringIO
 
@@ -14,6 +15,7 @@ from mocodet.cli import main
 from mocodet.data.read import read_dataset
 from mocodet.foreign.rescorer import Rescorer
 from mocodet.metrics.overlap import CORNERS
+from mocodet.workflow.job import CRASH
 
 
 def write_detections(dataset, path):
@@ -66,6 +68,17 @@ def test_fit_reports_its_gains_and_leaves_only_the_model(fitted):
     assert " to +" in lines["disc"]
     assert Rescorer.open(folder / "model.h5").variants[True].gaining == ["disc"]
     assert sorted(path.name for path in folder.iterdir()) == ["found.csv", "map.csv", "model.h5", "set"]
+
+
+def test_a_crash_names_a_log_that_is_still_there(folder, monkeypatch, capsys):
+    output = f"12:00:00 calibrate disc: {CRASH}KeyError(7)\nthe traceback"
+    (folder / "snakemake.py").write_text(f"raise SystemExit({output!r})")
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    assert main(["rescore", "fit", "set", "found.csv", "--label-map=map.csv", "--out=other.h5"]) == 1
+    (log,) = folder.glob("mocodet-*")
+    assert f"KeyError(7); {log} has more" in capsys.readouterr().err
+    assert "the traceback" in log.read_text()
 
 
 def test_with_images_the_weak_class_gains_on_the_test_split_and_nothing_else_changes(folder, capsys):

@@ -96,7 +96,7 @@ def train(name: str, settings: dict[str, Any], cores: int) -> None:
     print(news, file=sys.stderr)
 
     save_run(name, settings)
-    launch([final := folder / PROTOCOLS[run.data.protocol].final_file], cores)
+    launch([final := folder / PROTOCOLS[run.data.protocol].final_file], cores, folder / "snakemake.log")
     print(f"\n{final.read_text(encoding='utf-8')}")
     print(f"See {folder / 'report.html'}. To use the detector:")
     print(f"  mocodet detect --model {shlex.quote(str(folder / 'detector.h5'))} IMAGE... --draw found")

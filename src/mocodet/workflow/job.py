@@ -14,7 +14,7 @@ from mocodet.errors import InputError
 from mocodet.heap import keep_freed_memory
 from mocodet.workflow.cache import read_spec
 
-FAULT = "error: "  # starts the line that names the cause of a failure
+FAULT, CRASH = "error: ", "unexpected error: "  # start the line that names the cause of a failure
 
 
 def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
@@ -52,5 +52,5 @@ def run(job: Callable[..., None], snakemake: Any, **arguments: Any) -> None:
         log.error("%s%s", FAULT, error)
         sys.exit(1)
     except Exception as error:
-        log.exception("%s%r; %s has more", FAULT, error, snakemake.log[0])
+        log.exception("%s%r", CRASH, error)
         sys.exit(1)

@@ -16,7 +16,7 @@ from mocodet.errors import InputError
 from mocodet.files import write_text
 from mocodet.workflow.code import HOME
 from mocodet.workflow.config import Config, load_config, merge, saved_runs
-from mocodet.workflow.job import FAULT
+from mocodet.workflow.job import CRASH, FAULT
 
 QUIET_SECONDS = 15  # between two lines of progress
 _JOB_LINE = re.compile(r"\d\d:\d\d:\d\d (\w+)( .*?): (.*)")
@@ -42,12 +42,10 @@ def save_run(name: str, settings: Mapping[str, Any]) -> None:
         write_text(_config_file(name), advice + yaml.safe_dump({"runs": {name: merged}}, allow_unicode=True))
 
 
-def launch(targets: Sequence[Path], cores: int) -> None:
+def launch(targets: Sequence[Path], cores: int, log: Path) -> None:
     """Outputs are atomic, so no lock is taken: the same command goes on after any interruption."""
     command = [sys.executable, "-m", "snakemake", "--snakefile", HOME / "Snakefile", "--nolock"]
     command += ["--workflow-profile", HOME / "profiles/default", "--cores", str(cores), "--", *targets]
-    log = targets[0].with_name("snakemake.log")
-    log.parent.mkdir(parents=True, exist_ok=True)
     output = {
         "stdout": subprocess.PIPE,
         "stderr": subprocess.STDOUT,
@@ -82,6 +80,8 @@ def _follow(lines: Iterable[str], log: TextIO) -> Exception | None:
             rule, subject, message = job.groups()
             if message.startswith(FAULT):
                 faults.append(InputError(message.removeprefix(FAULT)))
+            elif message.startswith(CRASH):
+                faults.append(RuntimeError(f"{rule}: {message}; {log.name} has more"))
             elif urgent := rule in _VERDICTS:
                 text = message
             else:

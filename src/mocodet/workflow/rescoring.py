@@ -3,7 +3,7 @@
 import json
 from contextlib import chdir
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,9 @@ def fit(
             own = {"learned": learned | {"borrowing": {"boxes": 0}}} if with_images else WITHOUT_IMAGES
             save_run(name, shared | own | {"detections": {"file": "found.json", "with_images": with_images}})
         files = {key: Path(CACHE, "conclusions", f"{name}.json") for key, name in VARIANTS.items()}
-        launch(list(files.values()), cores)
+        with NamedTemporaryFile(prefix="mocodet-", suffix=".log", delete=False) as log:  # outlives a failure
+            launch(list(files.values()), cores, Path(log.name))
+        Path(log.name).unlink()
         variants, gains = {}, {}
         for key, name in VARIANTS.items():
             done = Conclusion(files[key], Path(CACHE, "runs", f"{name}.json"))
