@@ -1,4 +1,4 @@
-"""A finished run's wall time on more cores, from its jobs' CPU times and their dependencies."""
+"""A finished run's wall time on more cores, from its jobs' times and their dependencies."""
 
 import argparse
 import heapq
@@ -8,8 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from mocodet.workflow.cache import CACHE, read_spec
-
-OVERHEAD = 0.5  # seconds a job that its benchmark file misses: Snakemake's, and those after its last sample
 
 
 def jobs_of(run):
@@ -28,9 +26,9 @@ def jobs_of(run):
             inputs = [
                 own.format(label=file.stem, shard=file.stem) for need in needs for own in pd.Series(need)
             ]
-            times = file.with_suffix(".tsv")
-            seconds = pd.read_table(times, na_values="-")["cpu_time"].sum() if times.exists() else 1
-            jobs[str(file)] = OVERHEAD + seconds, {*inputs, *done.get(f"decision-{decision}", [])}
+            times = file.with_suffix(".tsv")  # its CPU time is sampled too seldom to be of use
+            seconds = pd.read_table(times)["s"].sum() if times.exists() else 1
+            jobs[str(file)] = seconds, {*inputs, *done.get(f"decision-{decision}", [])}
     return {file: (seconds, inputs & set(jobs)) for file, (seconds, inputs) in jobs.items()}
 
 
