@@ -4,6 +4,7 @@ Training is timed by `mocodet train` itself, and a run's jobs by `schedule.py`.
 """
 
 import argparse
+import itertools
 import os
 import shutil
 import subprocess
@@ -68,14 +69,9 @@ def time_starts(args, scratch):
 
 
 def time_folders(args, scratch):
-    for count, models, cores in [
-        (10, args.models, 1),
-        (10, args.models, 2),
-        (120, args.models, 1),
-        (120, args.models, 2),
-    ]:
-        name = f"detect, {count} images, {len(models)} classes, {cores} cores"
-        detect(name, models, scratch, *args.photographs[-count:], f"--cores={cores}")
+    for count, cores in itertools.product((10, 120, 600), (1, 2)):
+        name = f"detect, {count} images, {len(args.models)} classes, {cores} cores"
+        detect(name, args.models, scratch, *args.photographs[-count:], f"--cores={cores}")
 
 
 def time_counts(args, scratch):

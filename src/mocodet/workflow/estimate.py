@@ -1,4 +1,4 @@
-"""How long a run with a trained baseline takes, from rates fitted to the runs in docs/results.md."""
+"""How long a run with a trained baseline takes, from rates fitted to runs on busy Zen 4 cores."""
 
 import numpy as np
 
