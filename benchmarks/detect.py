@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 import mocodet
+from mocodet.baselines.dpm import correlation
+from mocodet.baselines.dpm.scoring import Scorer
+from mocodet.core.threads import one_thread
 from mocodet.data.images import load_image
-from mocodet.detector import one_thread
-from mocodet.dpm import correlation
-from mocodet.dpm.scoring import Scorer
 from mocodet.features.pyramid import build_pyramid
 
 PEER_HELP = """a command line in which {image} and {labels} are filled in.

@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 
 import mocodet
 from mocodet.chain import Chain
+from mocodet.core.nms import suppress
+from mocodet.core.rows import Detections
 from mocodet.data.detections import write_detections
 from mocodet.data.images import load_image
 from mocodet.data.read import read_dataset
 from mocodet.detector import as_frame
-from mocodet.nms import suppress
-from mocodet.rows import Detections
 
 
 def opencv(image, zoom, threshold=-1.0, border=64):

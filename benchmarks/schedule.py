@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mocodet.workflow.cache import CACHE, read_spec
+from mocodet.jobs.cache import CACHE, read_spec
 
 
 def jobs_of(run):

@@ -1,6 +1,6 @@
 # The config, and the functions through which rules find their files.
 #
-# `mocodet.workflow.plan` decides which files each stage of a run needs, and saves that in the stage's
+# `mocodet.workflow.planning.plan` decides which files each stage of a run needs, and saves that in the stage's
 # folder, `results/cache/<stage>/<key>/settings.json`. `needs` hands it to the rule.
 
 import json
@@ -12,14 +12,14 @@ import joblib
 import psutil
 from snakemake.exceptions import WorkflowError
 
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 from mocodet.metrics.protocols import PROTOCOLS
-from mocodet.workflow.cache import CACHE, read_spec
+from mocodet.jobs.cache import CACHE, read_spec
 from mocodet.workflow.code import HOME, code_digest
 from mocodet.workflow.config import load_config
-from mocodet.workflow.inputs import missing_models, needs_images
-from mocodet.workflow.loading import shard_memory
-from mocodet.workflow.plan import Plan
+from mocodet.workflow.planning.inputs import missing_models, needs_images
+from mocodet.jobs.pictures import shard_memory
+from mocodet.workflow.planning.plan import Plan
 
 ENVIRONMENT = str(HOME / "envs/mocodet.yaml")
 JOB_MB = 4000

@@ -7,7 +7,7 @@ from threading import Thread
 
 import pytest
 
-from mocodet.learned.weights import EXTRA
+from mocodet.features.backbone.weights import EXTRA
 
 
 @pytest.fixture(scope="session")

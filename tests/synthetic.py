@@ -5,11 +5,11 @@ from data.exports import voc_xml, write
 from PIL import Image, ImageDraw
 from scipy.io import savemat
 
-from mocodet.dpm.model import Component, Model
+from mocodet.baselines.dpm.model import Component, Model
+from mocodet.core.rows import Candidates
 from mocodet.evolve.examples import Examples
 from mocodet.features.fhog import fhog
 from mocodet.features.resize import planar
-from mocodet.rows import Candidates
 
 SHAPES = {"disc": "ellipse", "Box é": "rectangle"}
 SIZE = (128, 96)

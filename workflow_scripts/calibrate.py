@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
+from mocodet.core.rows import Candidates
 from mocodet.evolve.examples import label_examples
-from mocodet.evolve.start import calibrate, calibrated
-from mocodet.rows import Candidates
+from mocodet.jobs.labels import read_images, read_truths
 from mocodet.settings import ExampleSettings
+from mocodet.stages.calibration import calibrate, calibrated
 from mocodet.workflow.job import run
-from mocodet.workflow.tables import read_images, read_truths
 
 
 def job(

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from mocodet import hdf5
-from mocodet.rescore.class_context import ClassContext
+from mocodet.core import hdf5
+from mocodet.jobs.labels import read_images, read_truths
+from mocodet.jobs.steps import load_step, measure
 from mocodet.settings import ClassContextSettings
+from mocodet.stages.class_context import ClassContext
 from mocodet.workflow.job import run
-from mocodet.workflow.steps import load_step, measure
-from mocodet.workflow.tables import read_images, read_truths
 
 
 def job(

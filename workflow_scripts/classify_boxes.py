@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.evolve.examples import Examples
-from mocodet.rescore.appearance import ClassAppearance
+from mocodet.jobs.shards import class_rows
 from mocodet.settings import AppearanceSettings
+from mocodet.stages.appearance import ClassAppearance
 from mocodet.workflow.job import run
-from mocodet.workflow.shards import class_rows
 
 
 def job(

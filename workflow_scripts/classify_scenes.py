@@ -2,10 +2,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mocodet import hdf5
-from mocodet.rescore.appearance import linear_scores, train_scenes
+from mocodet.core import hdf5
+from mocodet.jobs.labels import read_images, read_truths
+from mocodet.stages.appearance import linear_scores, train_scenes
 from mocodet.workflow.job import run
-from mocodet.workflow.tables import read_images, read_truths
 
 
 def job(

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
+from mocodet.core.files import write_text
 from mocodet.evolve.convergence import decide
-from mocodet.files import write_text
+from mocodet.jobs.cache import as_json
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.settings import EvolutionSettings
-from mocodet.workflow.cache import as_json
 from mocodet.workflow.job import run
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from mocodet.workflow.conclusion import Conclusion
-from mocodet.workflow.deliver import deliver
+from mocodet.workflow.delivery.conclusion import Conclusion
+from mocodet.workflow.delivery.deliver import deliver
 from mocodet.workflow.job import run
 
 

@@ -1,12 +1,12 @@
 from functools import partial
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.features.regions import describe
 from mocodet.features.working_size import WorkingSize
+from mocodet.jobs.pictures import load_pictures, shard_files
+from mocodet.jobs.shards import describe_shard
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_pictures, shard_files
-from mocodet.workflow.shards import describe_shard
 
 
 def job(out: Path, scan: Path, shard: str, names: list[str], working: WorkingSize | None = None):

@@ -1,10 +1,10 @@
 from pathlib import Path
 
+from mocodet.core.files import write_text
 from mocodet.data.download import download_files, download_voc07
-from mocodet.files import write_text
 from mocodet.workflow.config import Downloads, Run
-from mocodet.workflow.inputs import missing_models, needs_images
 from mocodet.workflow.job import run
+from mocodet.workflow.planning.inputs import missing_models, needs_images
 
 
 def job(out: Path, settings: Run, downloads: Downloads):

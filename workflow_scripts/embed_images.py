@@ -2,11 +2,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mocodet import hdf5
+from mocodet.core import hdf5
+from mocodet.features.backbone.embedding import Backbone
 from mocodet.features.working_size import WorkingSize
-from mocodet.learned.backbone import Backbone
+from mocodet.jobs.pictures import load_pictures, shard_files
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_pictures, shard_files
 
 
 def job(out: Path, shard: str, whitening: Path, working: WorkingSize | None = None):

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from mocodet import hdf5
-from mocodet.rescore.suppression import Suppression
-from mocodet.rows import Detections
+from mocodet.core import hdf5
+from mocodet.core.rows import Detections
+from mocodet.jobs.steps import load_step, measure
 from mocodet.settings import SuppressionSettings
+from mocodet.stages.suppression import Suppression
 from mocodet.workflow.job import run
-from mocodet.workflow.steps import load_step, measure
 
 
 def rescored(candidates, scores, calibration):

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from mocodet import hdf5
-from mocodet.dpm.baseline import Baseline
-from mocodet.train.cache import Cache
+from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.training.cache import Cache
+from mocodet.core import hdf5
 from mocodet.workflow.job import run
 from mocodet.workflow.training import open_trainer
 

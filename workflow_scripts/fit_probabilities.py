@@ -1,11 +1,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mocodet import hdf5
-from mocodet.rescore.probability import Probability
+from mocodet.core import hdf5
+from mocodet.jobs.labels import read_images, read_truths
+from mocodet.jobs.steps import load_step
+from mocodet.stages.probability import Probability
 from mocodet.workflow.job import run
-from mocodet.workflow.steps import load_step
-from mocodet.workflow.tables import read_images, read_truths
 
 
 def job(out: Path, previous: Path, images: Path, boxes: Path, folds: int):

@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
+from mocodet.features.backbone.embedding import SAMPLED_IMAGES, Backbone
+from mocodet.features.backbone.weights import Weights
 from mocodet.features.working_size import WorkingSize
-from mocodet.learn.folds import generator
-from mocodet.learned.backbone import SAMPLED_IMAGES, Backbone
-from mocodet.learned.weights import Weights
+from mocodet.jobs.pictures import load_pictures, sampled_files
+from mocodet.learners.folds import generator
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_pictures, sampled_files
 
 
 def job(

@@ -1,13 +1,13 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.evolve.components import ComponentDetectors
 from mocodet.evolve.examples import Examples
 from mocodet.evolve.fusion import fusion_features, train_fusion
-from mocodet.evolve.iteration import Evolved
-from mocodet.learn.folds import apply_linear
+from mocodet.learners.folds import apply_linear
 from mocodet.moco.descriptor import Moco
 from mocodet.settings import FusionSettings
+from mocodet.stages.iteration import Evolved
 from mocodet.workflow.job import run
 
 

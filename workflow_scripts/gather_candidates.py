@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from mocodet import hdf5
-from mocodet.rows import Candidates, Detections
+from mocodet.core import hdf5
+from mocodet.core.rows import Candidates, Detections
+from mocodet.jobs.shards import class_groups, gather
 from mocodet.workflow.job import run
-from mocodet.workflow.shards import class_groups, gather
 
 
 def job(out: Path, label: str, scan: list[Path]):

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mocodet import hdf5
-from mocodet.learned.stage import describe
+from mocodet.core import hdf5
+from mocodet.jobs.labels import read_images
+from mocodet.jobs.shards import ScannedShard, class_groups, write_shard
 from mocodet.settings import BorrowingSettings
+from mocodet.stages.learned import describe
 from mocodet.workflow.job import run
-from mocodet.workflow.shards import ScannedShard, class_groups, write_shard
-from mocodet.workflow.tables import read_images
 
 
 def job(

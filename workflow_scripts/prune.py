@@ -1,7 +1,7 @@
 import logging
 from pathlib import Path
 
-from mocodet.workflow.cache import digests_in, prune
+from mocodet.jobs.cache import digests_in, prune
 from mocodet.workflow.job import run
 
 

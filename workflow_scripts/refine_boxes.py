@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.evolve.examples import Examples
-from mocodet.rescore.refinement import refine, train_refinement
+from mocodet.jobs.labels import read_images, read_truths
 from mocodet.settings import RefinementSettings
+from mocodet.stages.refinement import refine, train_refinement
 from mocodet.workflow.job import run
 from mocodet.workflow.stores import open_store
-from mocodet.workflow.tables import read_images, read_truths
 
 
 def job(

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mocodet import hdf5
+from mocodet.core import hdf5
+from mocodet.jobs.shards import scanned_shards
 from mocodet.moco.maps import drawn_neighbourhoods, final_neighbourhoods
 from mocodet.settings import Lattice
 from mocodet.workflow.job import run
-from mocodet.workflow.shards import scanned_shards
 
 
 def job(

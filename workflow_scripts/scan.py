@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from mocodet.dpm.baseline import Baseline
-from mocodet.dpm.files import read_model
+from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.files import read_model
 from mocodet.features.working_size import WorkingSize
-from mocodet.learn.folds import UNSEEN
+from mocodet.jobs.pictures import load_pictures, shard_files
+from mocodet.learners.folds import UNSEEN
 from mocodet.settings import ScanSettings
 from mocodet.workflow.job import run
-from mocodet.workflow.loading import load_pictures, shard_files
 from mocodet.workflow.scan import scan_shard
 
 

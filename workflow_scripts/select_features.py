@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.evolve.examples import Examples
 from mocodet.evolve.selection import select_features
-from mocodet.learn.folds import generator
+from mocodet.learners.folds import generator
 from mocodet.settings import SelectionSettings
 from mocodet.workflow.job import run
 from mocodet.workflow.stores import open_store

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.evolve.store import SLICE
-from mocodet.learn.folds import generator
+from mocodet.learners.folds import generator
 from mocodet.moco.descriptor import Moco
 from mocodet.settings import Lattice, MocoSettings
 from mocodet.workflow.job import run

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mocodet import hdf5
-from mocodet.learn.folds import generator
+from mocodet.core import hdf5
+from mocodet.jobs.shards import scanned_shards
+from mocodet.learners.folds import generator
 from mocodet.moco.descriptor import Moco
 from mocodet.moco.maps import part_neighbourhoods
 from mocodet.settings import Lattice, MocoSettings
 from mocodet.workflow.job import run
-from mocodet.workflow.shards import scanned_shards
 from mocodet.workflow.stores import write_codes
 
 

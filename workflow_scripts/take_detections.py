@@ -2,12 +2,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mocodet.foreign.candidates import as_candidates
-from mocodet.metrics.overlap import CORNERS
-from mocodet.rows import Detections
+from mocodet.baselines.external.candidates import as_candidates
+from mocodet.core.boxes import CORNERS
+from mocodet.core.rows import Detections
+from mocodet.jobs.labels import read_columns, read_images
+from mocodet.jobs.shards import write_shard
 from mocodet.workflow.job import run
-from mocodet.workflow.shards import write_shard
-from mocodet.workflow.tables import read_columns, read_images
 
 
 def job(

@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from mocodet import hdf5
-from mocodet.learn.folds import generator
-from mocodet.rescore.topic_context import TopicContext
+from mocodet.core import hdf5
+from mocodet.jobs.labels import read_images, read_truths
+from mocodet.jobs.steps import load_step, measure
+from mocodet.learners.folds import generator
 from mocodet.settings import TopicContextSettings
+from mocodet.stages.topic_context import TopicContext
 from mocodet.workflow.job import run
-from mocodet.workflow.steps import load_step, measure
-from mocodet.workflow.tables import read_images, read_truths
 
 
 def job(

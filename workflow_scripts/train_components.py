@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.evolve.components import corrections, train_components
 from mocodet.evolve.examples import Examples
 from mocodet.evolve.selection import Selection
 from mocodet.evolve.store import PART_MAPS
-from mocodet.learn.folds import generator
+from mocodet.learners.folds import generator
 from mocodet.settings import ComponentSettings
 from mocodet.workflow.job import run
 from mocodet.workflow.stores import open_store

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from mocodet import hdf5
-from mocodet.dpm.model import Model
+from mocodet.baselines.dpm.model import Model
+from mocodet.core import hdf5
 from mocodet.workflow.job import run
 from mocodet.workflow.training import open_trainer
 

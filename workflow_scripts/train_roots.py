@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from mocodet import hdf5
+from mocodet.core import hdf5
 from mocodet.settings import Architecture
 from mocodet.workflow.job import run
 from mocodet.workflow.training import open_trainer

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from mocodet.workflow.conclusion import Conclusion
+from mocodet.workflow.delivery.conclusion import Conclusion
+from mocodet.workflow.delivery.report import write_report
 from mocodet.workflow.job import run
-from mocodet.workflow.report import write_report
 
 
 def job(out: Path, conclusion: Path, plan: Path):

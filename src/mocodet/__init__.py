@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mocodet.errors import InputError
-from mocodet.files import StrPath
+from mocodet.core.errors import InputError
+from mocodet.core.files import StrPath
 
 if TYPE_CHECKING:
     from mocodet.detector import Detector

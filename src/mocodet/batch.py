@@ -11,15 +11,16 @@ from uuid import UUID, uuid4
 
 import joblib
 import pandas as pd
-import psutil
 
+from mocodet.core.errors import InputError
+from mocodet.core.files import write_bytes
+from mocodet.core.machine import free_memory
+from mocodet.core.threads import one_thread
 from mocodet.data import seq
 from mocodet.data.dataset import Dataset
 from mocodet.data.exports import file_name
 from mocodet.data.images import SUFFIXES, image_names, inspect_image, load_image
-from mocodet.detector import Detector, one_thread
-from mocodet.errors import InputError
-from mocodet.files import write_bytes
+from mocodet.detector import Detector
 
 IMAGES_PER_PROCESS = 6  # a process takes as long to start as a few images take to scan
 MAX_THREADS = 4  # threads start at once, but take turns outside the kernels
@@ -81,7 +82,7 @@ class Batch:
                 needs[item] = self.detector.memory(inspect_image(item.path).size, item.path)
             except InputError as error:
                 yield error
-        room = psutil.virtual_memory().available // max(needs.values(), default=1)
+        room = free_memory() // max(needs.values(), default=1)
         worthwhile = len(needs) // IMAGES_PER_PROCESS
         kind, most = ("processes", worthwhile) if worthwhile >= MAX_THREADS else ("threads", MAX_THREADS)
         parallel = joblib.Parallel(max(min(cores, room, most), 1), prefer=kind, return_as="generator")

@@ -6,26 +6,26 @@ from dataclasses import dataclass, field, replace
 import h5py
 import numpy as np
 
-from mocodet import hdf5
-from mocodet.dpm.baseline import Baseline, Evidence, scan_memory
-from mocodet.evolve.iteration import Iteration
-from mocodet.evolve.start import Calibration, Description
+from mocodet.baselines.dpm.baseline import Baseline, Evidence, scan_memory
+from mocodet.core import hdf5
+from mocodet.core.files import StrPath
+from mocodet.core.rows import Detections
 from mocodet.evolve.store import FINAL_MAP, PART_MAPS
 from mocodet.features.working_size import WorkingSize
-from mocodet.files import StrPath
-from mocodet.learn.linear import sigmoid
-from mocodet.learned.stage import Learned
+from mocodet.learners.linear import sigmoid
 from mocodet.moco.maps import evolved
 from mocodet.moco.public import ResponseMaps
-from mocodet.rescore.appearance import Appearance
-from mocodet.rescore.class_context import ClassContext
-from mocodet.rescore.probability import Probability
-from mocodet.rescore.refinement import Refinement
-from mocodet.rescore.suppression import Suppression
-from mocodet.rescore.topic_context import TopicContext
-from mocodet.rows import Detections
-from mocodet.scene import ClassState, Scene, Stage
 from mocodet.settings import ScanSettings
+from mocodet.stages.appearance import Appearance
+from mocodet.stages.calibration import Calibration, Description
+from mocodet.stages.class_context import ClassContext
+from mocodet.stages.image import ClassState, ImageState, Stage
+from mocodet.stages.iteration import Iteration
+from mocodet.stages.learned import Learned
+from mocodet.stages.probability import Probability
+from mocodet.stages.refinement import Refinement
+from mocodet.stages.suppression import Suppression
+from mocodet.stages.topic_context import TopicContext
 
 FORMAT, VERSION = "mocodet detector", 3
 
@@ -96,8 +96,8 @@ class Chain:
     def _scan(self) -> ScanSettings:
         return self.scan or ScanSettings(at_most=1)
 
-    def _scene(self, image: np.ndarray, stages: Sequence[Stage], maps: set[str]) -> Scene:
-        scene = Scene(self.working(image))
+    def _scene(self, image: np.ndarray, stages: Sequence[Stage], maps: set[str]) -> ImageState:
+        scene = ImageState(self.working(image))
         settings = self._scan.model_copy(update={"fast": False}) if maps else self._scan
 
         def state(found: Evidence) -> ClassState:

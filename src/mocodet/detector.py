@@ -2,28 +2,25 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
 import h5py
 import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
 
+from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.release5 import read_release5
 from mocodet.chain import Chain
+from mocodet.core.boxes import CORNERS
+from mocodet.core.errors import InputError
+from mocodet.core.files import StrPath
+from mocodet.core.heap import keep_freed_memory
+from mocodet.core.rows import Detections
+from mocodet.core.threads import one_thread
 from mocodet.data.images import ImageSource, load_image
-from mocodet.dpm.baseline import Baseline
-from mocodet.dpm.release5 import read_release5
-from mocodet.errors import InputError
-from mocodet.files import StrPath
-from mocodet.heap import keep_freed_memory
-from mocodet.metrics.overlap import CORNERS
 from mocodet.moco.public import ResponseMaps
-from mocodet.rows import Detections
 
 T = TypeVar("T")
 
@@ -87,17 +84,6 @@ class Detector:
         with one_thread():
             results = {label: own for chain in self.chains for label, own in work(chain, pixels).items()}
         return {label: results[label] for label in self.labels}
-
-
-def one_thread() -> AbstractContextManager:
-    """The products are too small to share out."""
-    return _threads().limit(limits=1)
-
-
-@cache
-def _threads() -> ThreadpoolController:
-    import_module("scipy.linalg")  # whose BLAS the kernels load later
-    return ThreadpoolController()
 
 
 def as_frame(found: Mapping[str, Detections], names: Sequence[str]) -> pd.DataFrame:

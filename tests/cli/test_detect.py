@@ -15,13 +15,14 @@ from PIL import Image
 from synthetic import SHAPES, random_model, write_shape_models, write_shapes
 
 import mocodet
-from mocodet import batch, hdf5
+from mocodet import batch
+from mocodet.baselines.dpm.baseline import Baseline
 from mocodet.chain import FORMAT, Chain
 from mocodet.cli import COMMANDS, main
+from mocodet.core import hdf5
+from mocodet.core.boxes import CORNERS, iou
 from mocodet.data.align import aligned_detections
 from mocodet.data.read import read_dataset
-from mocodet.dpm.baseline import Baseline
-from mocodet.metrics.overlap import CORNERS, iou
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 from data.exports import BOXES, LABELS, boxes_of, edit, write, write_coco
 
+from mocodet.core.errors import InputError
 from mocodet.data.read import read_dataset
-from mocodet.errors import InputError
 
 BBOX = '"bbox": [10, 10, 40, 30]'
 

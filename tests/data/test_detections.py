@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from data.exports import write
 
+from mocodet.core.errors import InputError
 from mocodet.data import text
 from mocodet.data.detections import COLUMNS, read_detections, write_detections
-from mocodet.errors import InputError
 
 HEADER = ",".join(COLUMNS)
 

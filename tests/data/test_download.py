@@ -5,9 +5,9 @@ import tarfile
 import pytest
 from data.exports import BOXES, boxes_of, write, write_voc
 
+from mocodet.core.errors import InputError
 from mocodet.data.download import download_files, download_voc07
 from mocodet.data.read import read_dataset
-from mocodet.errors import InputError
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import pytest
 from data.exports import HEIGHT, WIDTH, photo
 from PIL import Image
 
+from mocodet.core.errors import InputError
 from mocodet.data import images
 from mocodet.data.images import image_names, inspect_image, load_image
-from mocodet.errors import InputError
 
 GREY = np.arange(240, dtype=np.uint8).reshape(12, 20)
 RGB = np.dstack([GREY] * 3)

@@ -3,10 +3,10 @@ import json
 import pytest
 from data.exports import LABELS, write, write_coco
 
+from mocodet.core.errors import InputError
 from mocodet.data.align import aligned_detections
 from mocodet.data.label_map import LabelMap
 from mocodet.data.read import read_dataset
-from mocodet.errors import InputError
 
 KNOWN = ["aeroplane", "tv monitor", "007"]
 EXPECTED = {"airplane": "aeroplane", "no": "tv monitor", "5": "007", "fork": ""}

@@ -17,11 +17,11 @@ from data.exports import (
     write_yolo,
 )
 
+from mocodet.core.errors import InputError
 from mocodet.data import folder
 from mocodet.data.demo import write_demo
 from mocodet.data.negatives import with_negatives
 from mocodet.data.read import read_dataset
-from mocodet.errors import InputError
 
 WITH_SPLITS = {
     "voc devkit": write_voc,

@@ -1,8 +1,8 @@
 import pytest
 from data.exports import BOXES, SPLITS, boxes_of, edit, photo, splits_of, voc_xml, write, write_voc
 
+from mocodet.core.errors import InputError
 from mocodet.data.read import read_dataset
-from mocodet.errors import InputError
 
 PART = (
     "<part><name>hand</name><bndbox><xmin>2</xmin><ymin>2</ymin><xmax>9</xmax><ymax>9</ymax></bndbox></part>"

@@ -1,8 +1,8 @@
 import pytest
 from data.exports import BOXES, LABELS, SPLITS, boxes_of, splits_of, write, write_yolo
 
+from mocodet.core.errors import InputError
 from mocodet.data.read import read_dataset
-from mocodet.errors import InputError
 
 NAMES = f"names: [{', '.join(LABELS)}]\n"
 

@@ -1,14 +1,14 @@
 import numpy as np
 from synthetic import candidates_at
 
+from mocodet.core.grids import Grid
 from mocodet.evolve.components import ComponentDetectors, Correction
-from mocodet.evolve.iteration import Evolved, Iteration
 from mocodet.evolve.store import FINAL_MAP
-from mocodet.learn.linear import Linear
+from mocodet.learners.linear import Linear
 from mocodet.moco.descriptor import Moco
-from mocodet.moco.maps import Grid
-from mocodet.scene import ClassState, Scene
 from mocodet.settings import Lattice, MocoSettings
+from mocodet.stages.image import ClassState, ImageState
+from mocodet.stages.iteration import Evolved, Iteration
 
 
 def scores_by_iteration(evidence):
@@ -24,7 +24,7 @@ def scores_by_iteration(evidence):
     iteration = Iteration(
         {"thing": Evolved({FINAL_MAP: moco}, (ComponentDetectors(adder, ()),), (as_it_is,))}
     )
-    scene, scores = Scene(np.empty((200, 400, 3)), {"thing": state}), []
+    scene, scores = ImageState(np.empty((200, 400, 3)), {"thing": state}), []
     for _ in range(2):
         iteration.apply(scene)
         scores.append(state.score)

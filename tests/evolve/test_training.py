@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from synthetic import examples_of
 
+from mocodet.core.rows import Detections, Truth
 from mocodet.evolve.bootstrap import bootstrap
 from mocodet.evolve.components import corrections, train_components
 from mocodet.evolve.convergence import PLAIN, decide
@@ -14,8 +15,7 @@ from mocodet.evolve.examples import label_examples
 from mocodet.evolve.fusion import fusion_features, latent_choices, train_fusion
 from mocodet.evolve.selection import select_features
 from mocodet.evolve.store import Block, Store
-from mocodet.learn.folds import UNSEEN
-from mocodet.rows import Detections, Truth
+from mocodet.learners.folds import UNSEEN
 from mocodet.settings import (
     BootstrapSettings,
     ComponentSettings,

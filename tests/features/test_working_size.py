@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from mocodet.core.rows import Detections
 from mocodet.features.working_size import WorkingSize
-from mocodet.rows import Detections
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 import mocodet
-from mocodet import hdf5
 from mocodet.chain import VERSION
 from mocodet.cli import main
-from mocodet.learned.weights import ELSEWHERE
-from mocodet.metrics.overlap import CORNERS
+from mocodet.core import hdf5
+from mocodet.core.boxes import CORNERS
+from mocodet.features.backbone.weights import ELSEWHERE
 from mocodet.moco.descriptor import Moco
 from mocodet.settings import Lattice, MocoSettings
 from mocodet.workflow.stores import read_codes

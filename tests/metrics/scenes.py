@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mocodet.metrics.overlap import CORNERS
+from mocodet.core.boxes import CORNERS
 
 
 def scene(seed):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from mocodet.cli import main
-from mocodet.metrics.overlap import area, intersection, iou
+from mocodet.core.boxes import area, intersection, iou
+from mocodet.core.rows import Detections, Truth
 from mocodet.metrics.rows import figures
-from mocodet.rows import Detections, Truth
 
 IMAGES = 40
 

@@ -5,9 +5,9 @@ from metrics.scenes import scene
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from mocodet.core.boxes import CORNERS
 from mocodet.data.read import read_dataset
 from mocodet.metrics.coco import evaluate
-from mocodet.metrics.overlap import CORNERS
 
 
 def pycocotools_ap(found, boxes, labels):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from metrics.scenes import scene
 
-from mocodet.metrics.overlap import CORNERS, iou
+from mocodet.core.boxes import CORNERS, iou
 from mocodet.metrics.voc import average_precision, evaluate, match
 
 

@@ -3,15 +3,8 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from synthetic import candidates_at
 
-from mocodet.moco.maps import (
-    BLANK,
-    Grid,
-    drawn_neighbourhoods,
-    evolved,
-    neighbourhoods,
-    part_neighbourhoods,
-    squash,
-)
+from mocodet.core.grids import Grid, squash
+from mocodet.moco.maps import BLANK, drawn_neighbourhoods, evolved, neighbourhoods, part_neighbourhoods
 from mocodet.settings import Lattice
 
 GRID = Grid(np.array([200, 320]), 8 * 2 ** (np.arange(14) / 10))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from mocodet.core.rows import Detections, Truth
 from mocodet.report.comparison import MEAN, compare
-from mocodet.rows import Detections, Truth
 
 
 def test_intervals_tell_a_real_gain_from_none():

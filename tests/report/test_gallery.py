@@ -1,8 +1,8 @@
 import numpy as np
 
+from mocodet.core.rows import Detections, Truth
 from mocodet.report.faults import unlabelled
 from mocodet.report.gallery import gallery
-from mocodet.rows import Detections, Truth
 
 HERE, BESIDE, AWAY = [0, 0, 10, 10], [6, 0, 16, 10], [50, 50, 60, 60]
 

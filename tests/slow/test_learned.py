@@ -2,15 +2,15 @@
 
 import numpy as np
 import pytest
-from foreign.test_rescore import write_detections
-from learned import tiny
+from backbone import tiny
+from rescore.test_rescore import write_detections
 from synthetic import write_shapes
 
 from mocodet.cli import main
 from mocodet.data.images import load_image
 from mocodet.data.read import read_dataset
-from mocodet.learned.backbone import Backbone
-from mocodet.learned.weights import Weights
+from mocodet.features.backbone.embedding import Backbone
+from mocodet.features.backbone.weights import Weights
 from mocodet.metrics.score import score_files
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("learned_extra")]

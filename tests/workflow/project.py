@@ -13,7 +13,7 @@ import pandas as pd
 import yaml
 
 import mocodet
-from mocodet.metrics.overlap import CORNERS
+from mocodet.core.boxes import CORNERS
 
 ROOT = Path(__file__).parents[2]
 FINAL = "results/shapes/final_map.txt"

@@ -2,8 +2,8 @@ import pytest
 import yaml
 from workflow.project import ROOT
 
-from mocodet.errors import InputError
-from mocodet.workflow.cache import slug
+from mocodet.core.errors import InputError
+from mocodet.jobs.cache import slug
 from mocodet.workflow.config import Run, read_config
 
 

@@ -11,10 +11,10 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from mocodet.cli import main
+from mocodet.core.boxes import CORNERS
 from mocodet.data.read import read_dataset
-from mocodet.metrics.overlap import CORNERS
 from mocodet.workflow.config import Run
-from mocodet.workflow.plan import Plan
+from mocodet.workflow.planning.plan import Plan
 
 
 @pytest.fixture(scope="module")

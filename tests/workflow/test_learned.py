@@ -4,14 +4,14 @@ import json
 
 import numpy as np
 import pytest
-from learned import tiny
+from backbone import tiny
 from synthetic import write_shape_models, write_shapes
 from workflow.project import FINAL, SHAPES_RUN, Project, assert_detect_agrees
 
 from mocodet.cli import main
-from mocodet.learned.weights import Weights
+from mocodet.features.backbone.weights import Weights
 from mocodet.workflow.config import Run
-from mocodet.workflow.plan import Plan
+from mocodet.workflow.planning.plan import Plan
 
 LEARNED = {"enabled": True, "backbone": "net", "megapixels": 0.05, "channels": 8}
 CHANGES = {

@@ -11,7 +11,7 @@ from workflow.project import DELIVERY, FINAL, ROOT
 
 from mocodet.workflow.code import code_digest, imported
 from mocodet.workflow.config import read_config
-from mocodet.workflow.plan import Plan
+from mocodet.workflow.planning.plan import Plan
 
 
 def test_a_finished_run_is_left_alone_even_if_its_data_is_moved_and_touched(project):
@@ -104,5 +104,5 @@ def test_code_counts_but_comments_do_not(tmp_path):
 
 def test_the_scan_depends_on_the_dpm_s_code_and_not_on_later_stages():
     files = {path.relative_to(ROOT).as_posix() for path in imported(ROOT / "workflow_scripts/scan.py")}
-    assert {"src/mocodet/dpm/correlation.py", "src/mocodet/features/fhog.py"} <= files
-    assert not [file for file in files if "/evolve/" in file or "/rescore/" in file or "settings" in file]
+    assert {"src/mocodet/baselines/dpm/correlation.py", "src/mocodet/features/fhog.py"} <= files
+    assert not [file for file in files if "/evolve/" in file or "/stages/" in file or "settings" in file]

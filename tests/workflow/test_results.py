@@ -8,9 +8,9 @@ from workflow.project import FINAL, Project, assert_detect_agrees
 
 import mocodet
 from mocodet.cli import main
-from mocodet.learn.linear import sigmoid
-from mocodet.metrics.overlap import CORNERS
-from mocodet.workflow.steps import load_step
+from mocodet.core.boxes import CORNERS
+from mocodet.jobs.steps import load_step
+from mocodet.learners.linear import sigmoid
 
 
 def test_a_run_leaves_its_files(finished, capsys):

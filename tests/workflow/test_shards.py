@@ -6,18 +6,18 @@ import numpy as np
 from PIL import Image
 from synthetic import write_shape_models, write_shapes
 
-from mocodet import hdf5
-from mocodet.dpm.baseline import Baseline
-from mocodet.dpm.release5 import read_release5
+from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.release5 import read_release5
+from mocodet.core import hdf5
+from mocodet.core.rows import Candidates
 from mocodet.features.regions import describe
-from mocodet.rows import Candidates
+from mocodet.jobs.labels import read_images
+from mocodet.jobs.pictures import load_pictures, shard_files
+from mocodet.jobs.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
 from mocodet.settings import ScanSettings
 from mocodet.workflow.config import Run
-from mocodet.workflow.loading import load_pictures, shard_files
-from mocodet.workflow.plan import Plan
+from mocodet.workflow.planning.plan import Plan
 from mocodet.workflow.scan import scan_shard
-from mocodet.workflow.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
-from mocodet.workflow.tables import read_images
 
 
 def pictures(paths):

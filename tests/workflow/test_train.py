@@ -13,12 +13,12 @@ from workflow.project import DELIVERY, Project, assert_detect_agrees
 
 import mocodet
 from mocodet.cli import main
+from mocodet.core.boxes import CORNERS, iou
 from mocodet.data.demo import write_demo
 from mocodet.features.working_size import WorkingSize
-from mocodet.metrics.overlap import CORNERS, iou
 from mocodet.workflow.config import Run, load_config
-from mocodet.workflow.index import indexed
-from mocodet.workflow.plan import Plan
+from mocodet.workflow.planning.index import indexed
+from mocodet.workflow.planning.plan import Plan
 
 FINAL = "results/demo/final_map.txt"
 

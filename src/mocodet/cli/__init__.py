@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from mocodet.cli.options import described
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 
 COMMANDS = ["demo", "check", "train", "detect", "evaluate", "rescore", "info"]
 EXAMPLES = """

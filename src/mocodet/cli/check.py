@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mocodet.cli.options import add_command, add_dataset, add_json, cores_of, table
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 
 if TYPE_CHECKING:
     from mocodet.data.dataset import Dataset
@@ -41,8 +41,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _training_time(dataset: "Dataset", cores: int) -> dict[str, int] | None:
+    from mocodet.cli.estimate import minutes
     from mocodet.workflow.config import BaselineSettings, Run
-    from mocodet.workflow.estimate import minutes
 
     run = Run(baseline=BaselineSettings(source="hog-lbp" if dataset.format == "caltech" else "train"))
     try:

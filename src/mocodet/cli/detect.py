@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mocodet.cli.options import add_command, add_cores, cores_of, number, output_kind
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 
 EXAMPLES = """
 mocodet detect --model results/demo/detector.h5 photo.jpg --draw found

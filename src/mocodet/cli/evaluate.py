@@ -16,7 +16,7 @@ from mocodet.cli.options import (
     split_name,
     table,
 )
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 from mocodet.metrics.protocols import PROTOCOLS, SUBSETS
 
 EXAMPLES = """

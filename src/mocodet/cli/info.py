@@ -17,7 +17,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mocodet.detector import Detector
-    from mocodet.learned.stage import Learned
+    from mocodet.stages.learned import Learned
 
     (chain,) = Detector.open(args.model).chains
     classes: dict[str, dict[str, Any]] = {}

@@ -7,8 +7,8 @@ from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from mocodet.core.errors import InputError
 from mocodet.data import FORMATS
-from mocodet.errors import InputError
 
 SPLITS = ["train", "val", "trainval", "test", "all"]
 
@@ -61,7 +61,7 @@ def add_learned(parser: argparse.ArgumentParser) -> None:
 
 def learned_of(args: argparse.Namespace) -> dict[str, Any]:
     """The settings. Weights are looked for at once, and a folder is made absolute."""
-    from mocodet.learned.weights import Weights
+    from mocodet.features.backbone.weights import Weights
 
     chosen = {"backbone": Weights.find(args.backbone).source} if args.backbone else {}
     return {"enabled": args.learned or bool(chosen), **chosen}

@@ -19,7 +19,7 @@ from mocodet.cli.options import (
     split_name,
     table,
 )
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 
 if TYPE_CHECKING:
     from mocodet.data.dataset import Dataset
@@ -65,8 +65,8 @@ def fit(args: argparse.Namespace) -> None:
     from mocodet.data.align import aligned_images, aligned_labels
     from mocodet.data.read import read_dataset
     from mocodet.data.text import tidy
-    from mocodet.foreign.rescorer import VARIANTS
-    from mocodet.workflow import rescoring
+    from mocodet.rescore.fit import fit_rescorer
+    from mocodet.rescore.rescorer import VARIANTS
 
     if args.out.suffix.lower() != ".h5" or args.out.is_dir():
         raise InputError(f"--out {args.out}: the model's name must end in .h5")
@@ -85,7 +85,7 @@ def fit(args: argparse.Namespace) -> None:
     )
 
     names = dict(zip(map(tidy, written["label"][used]), found["label"][used], strict=True))
-    rescorer, gains = rescoring.fit(
+    rescorer, gains = fit_rescorer(
         dataset, found[used].drop(columns="written"), names, args.detections, learned, cores_of(args)
     )
     rescorer.save(args.out)
@@ -105,8 +105,8 @@ def apply(args: argparse.Namespace) -> None:
     from mocodet.data.exports import write_found
     from mocodet.data.label_map import LabelMap, listing
     from mocodet.data.text import tidy
-    from mocodet.foreign.apply import rescored
-    from mocodet.foreign.rescorer import Rescorer
+    from mocodet.rescore.apply import rescored
+    from mocodet.rescore.rescorer import Rescorer
 
     output_kind(args.out)
     if args.out.resolve() in (args.detections.resolve(), args.detections.resolve().parent):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mocodet.cli.options import add_command, add_cores, add_dataset, add_learned, cores_of, learned_of
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 
 EXAMPLES = """
 mocodet train BCCD
@@ -44,8 +44,8 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mocodet.data.text import tidy
-    from mocodet.workflow.index import indexed
     from mocodet.workflow.launch import saved_settings
+    from mocodet.workflow.planning.index import indexed
 
     folder = str(args.dataset.resolve())
     name = args.name or re.sub(r"[^\w.+-]+", "-", Path(folder).name).strip(".+-")
@@ -81,10 +81,10 @@ def run(args: argparse.Namespace) -> None:
 
 def train(name: str, settings: dict[str, Any], cores: int) -> None:
     """Check and save a run, say what is to come, run it, and say what it left."""
+    from mocodet.cli.estimate import minutes
     from mocodet.metrics.protocols import PROTOCOLS
-    from mocodet.workflow.estimate import minutes
-    from mocodet.workflow.inputs import missing_models, partition, prepare
     from mocodet.workflow.launch import launch, save_run, with_run
+    from mocodet.workflow.planning.inputs import missing_models, partition, prepare
 
     config = with_run(name, settings)
     run, folder = config.runs[name], Path("results", name)

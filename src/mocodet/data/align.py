@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from mocodet.core.boxes import CORNERS
+from mocodet.core.errors import InputError
 from mocodet.data.caltech_results import read_results, video_of
 from mocodet.data.dataset import Dataset
 from mocodet.data.detections import COLUMNS, is_coco_results, read_detections
 from mocodet.data.folder import closest_paths, image_stem, written_path
 from mocodet.data.label_map import LabelMap, listing
 from mocodet.data.text import identifier, tidy
-from mocodet.errors import InputError
-from mocodet.metrics.overlap import CORNERS
 
 
 def aligned_detections(

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from mocodet.core.boxes import CORNERS
+from mocodet.core.errors import InputError
 from mocodet.data.dataset import Dataset
 from mocodet.data.entries import Entry
 from mocodet.data.images import ImageInfo, image_names, inspect_image
 from mocodet.data.splits import given_splits, photograph_groups, seeded_splits
-from mocodet.errors import InputError
-from mocodet.metrics.overlap import CORNERS
 
 IMAGE_COLUMNS = ["image", "path", "width", "height", "upright", "split", "group", "digest"]
 BOX_COLUMNS = ["image", "label", *CORNERS, "difficult", "ignore"]

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mocodet.core.boxes import CORNERS
+from mocodet.core.errors import InputError
+from mocodet.core.files import write_text
 from mocodet.data.caltech import LABEL
 from mocodet.data.detections import Row, as_table
 from mocodet.data.text import number, read_lines
-from mocodet.errors import InputError
-from mocodet.files import write_text
-from mocodet.metrics.overlap import CORNERS
 
 
 def read_results(folder: Path, images: Iterable[str]) -> pd.DataFrame:

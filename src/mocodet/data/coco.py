@@ -5,10 +5,10 @@ from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
+from mocodet.core.errors import InputError
 from mocodet.data.entries import Box, Entry, Numbering
 from mocodet.data.folder import Folder, split_of
 from mocodet.data.text import flag, identifier, number, read_bytes, read_json, recorded_size, tidy
-from mocodet.errors import InputError
 
 Record = dict[str, Any]
 

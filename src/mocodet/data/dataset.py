@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from mocodet.core.errors import InputError
 from mocodet.data.entries import Numbering
 from mocodet.data.splits import seeded_splits
-from mocodet.errors import InputError
 
 SPLITS = {
     "train": {"train"},

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from mocodet.files import write_bytes, write_text
-from mocodet.metrics.overlap import intersection
+from mocodet.core.boxes import intersection
+from mocodet.core.files import write_bytes, write_text
 
 WIDTH, HEIGHT = 256, 176
 LABELS = ["balloon", "wheel"]

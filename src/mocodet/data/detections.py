@@ -12,11 +12,11 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 
+from mocodet.core.boxes import CORNERS
+from mocodet.core.errors import InputError
+from mocodet.core.files import StrPath, write_text
 from mocodet.data.coco import corners_of, records
 from mocodet.data.text import identifier, number, read_json, read_lines, read_text
-from mocodet.errors import InputError
-from mocodet.files import StrPath, write_text
-from mocodet.metrics.overlap import CORNERS
 
 COLUMNS = ["image", "label", "score", *CORNERS]
 MAX_TITLE_LINES = 50

@@ -10,8 +10,8 @@ import pooch
 from pooch.hashes import hash_matches
 from requests import HTTPError, RequestException
 
-from mocodet.errors import InputError
-from mocodet.files import StrPath
+from mocodet.core.errors import InputError
+from mocodet.core.files import StrPath
 
 TIMEOUT_SECONDS = 30  # of silence from a server
 _VOC_FOLDERS = ("JPEGImages", "Annotations", "ImageSets")

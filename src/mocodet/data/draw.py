@@ -10,10 +10,10 @@ import pandas as pd
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
+from mocodet.core.boxes import CORNERS
+from mocodet.core.files import write_bytes
 from mocodet.data.dataset import Dataset
 from mocodet.data.images import load_image
-from mocodet.files import write_bytes
-from mocodet.metrics.overlap import CORNERS
 
 MAX_SIDE = 1600
 SUFFIX = ".boxes.jpg"  # a name that no annotation file matches

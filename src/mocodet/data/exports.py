@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from mocodet.core.errors import InputError
+from mocodet.core.files import write_text
 from mocodet.data.dataset import Dataset
 from mocodet.data.detections import write_detections
-from mocodet.errors import InputError
-from mocodet.files import write_text
 
 
 def write_found(

@@ -6,9 +6,9 @@ from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
+from mocodet.core.errors import InputError
 from mocodet.data.images import SUFFIXES
 from mocodet.data.text import tidy
-from mocodet.errors import InputError
 
 MAX_DEPTH = 6
 MAX_FILES = 1_000_000

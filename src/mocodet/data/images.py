@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from mocodet.core.errors import InputError
+from mocodet.core.files import StrPath
 from mocodet.data import seq
-from mocodet.errors import InputError
-from mocodet.files import StrPath
 
 MAX_PIXELS = 150_000_000
 SUFFIXES = frozenset(

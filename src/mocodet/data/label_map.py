@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
+from mocodet.core.errors import InputError
 from mocodet.data.text import read_text, tidy
-from mocodet.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from mocodet.core.errors import InputError
 from mocodet.data.dataset import Dataset
 from mocodet.data.folder import Folder
 from mocodet.data.images import inspect_image
-from mocodet.errors import InputError
 
 
 def with_negatives(dataset: Dataset, folder: Path) -> Dataset:

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from mocodet.core.errors import InputError
 from mocodet.data.entries import Box, Entry
 from mocodet.data.folder import Folder, split_of
 from mocodet.data.text import number, read_lines
-from mocodet.errors import InputError
 
 _BOX = re.compile(r"Bounding box for object.*:\s*\((.*),(.*)\)\s*-\s*\((.*),(.*)\)")
 _COUNT = re.compile(r"Objects with ground truth\s*:\s*(\d+)")

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from mocodet.core.errors import InputError
+from mocodet.core.files import StrPath
 from mocodet.data import FORMATS, caltech, coco, pennfudan, voc, yolo
 from mocodet.data.assemble import assemble
 from mocodet.data.dataset import Dataset
 from mocodet.data.folder import Folder
 from mocodet.data.images import image_names
-from mocodet.errors import InputError
-from mocodet.files import StrPath
 
 READERS = {"voc": voc, "coco": coco, "pennfudan": pennfudan, "yolo": yolo}
 

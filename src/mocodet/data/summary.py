@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from mocodet.core.errors import InputError
 from mocodet.data.dataset import Dataset
-from mocodet.errors import InputError
 
 
 def summarise(dataset: Dataset) -> dict[str, Any]:

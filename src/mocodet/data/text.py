@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 
 MAX_BYTES = 2**30
 _FLAGS = dict.fromkeys(["0", "0.0", "false", "unspecified"], False) | dict.fromkeys(

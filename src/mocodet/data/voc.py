@@ -6,11 +6,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from mocodet.core.boxes import CORNERS
+from mocodet.core.errors import InputError
 from mocodet.data.entries import Box, Entry
 from mocodet.data.folder import SPLIT_WORDS, Folder, closest_paths, image_stem, split_of, written_path
 from mocodet.data.text import flag, number, read_bytes, read_lines, recorded_size, tidy
-from mocodet.errors import InputError
-from mocodet.metrics.overlap import CORNERS
 
 
 def count_annotated(folder: Folder) -> int:

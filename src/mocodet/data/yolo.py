@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from mocodet.core.errors import InputError
 from mocodet.data.entries import Box, Entry, Numbering
 from mocodet.data.folder import Folder, split_of
 from mocodet.data.text import identifier, number, read_lines, tidy
 from mocodet.data.yolo_config import class_names, declared_splits, find_config, is_class_list
-from mocodet.errors import InputError
 
 MAX_FRACTION = 2  # beyond it a coordinate is no overshoot, but a count of pixels
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|nan|inf", re.IGNORECASE)

@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
+from mocodet.core.errors import InputError
 from mocodet.data.folder import SPLIT_WORDS, Folder, shared_tail, written_path
 from mocodet.data.text import read_bytes, read_lines, read_text, tidy
-from mocodet.errors import InputError
 
 _USUAL_STEMS = ("data", "dataset")
 

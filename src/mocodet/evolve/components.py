@@ -14,9 +14,9 @@ from mocodet.evolve.bootstrap import bootstrap
 from mocodet.evolve.examples import Examples
 from mocodet.evolve.selection import Selection
 from mocodet.evolve.store import Store, slices
-from mocodet.learn.folds import out_of_fold
-from mocodet.learn.linear import Linear, fit_logistic
-from mocodet.learn.trees import Trees
+from mocodet.learners.folds import out_of_fold
+from mocodet.learners.linear import Linear, fit_logistic
+from mocodet.learners.trees import Trees
 from mocodet.settings import ComponentSettings
 
 
@@ -149,7 +149,7 @@ def _fit(
             columns, linear=fit_logistic(x, positive, settings.linear_l2 / max(share, 1e-9), offset=offset)
         )
 
-    from mocodet.learn.boosting import Booster
+    from mocodet.learners.boosting import Booster
 
     scaled = settings.trees.model_copy(update={"rounds": round(share * settings.trees.rounds)})
     return Correction(columns, trees=Booster(x, positive).fit(np.arange(len(x)), offset, scaled, rng)[0])

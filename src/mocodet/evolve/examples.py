@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocodet.learn.folds import UNSEEN, recentred, training_rows
-from mocodet.learn.linear import Linear
-from mocodet.metrics.overlap import claim
-from mocodet.rows import Detections, Rows, Truth, runs
+from mocodet.core.boxes import claim
+from mocodet.core.rows import Detections, Rows, Truth, runs
+from mocodet.learners.folds import UNSEEN, recentred, training_rows
+from mocodet.learners.linear import Linear
 from mocodet.settings import ExampleSettings
 
 PER_OBJECT = 4

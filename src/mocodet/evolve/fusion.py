@@ -10,7 +10,7 @@ import numpy as np
 
 from mocodet.evolve.bootstrap import bootstrap
 from mocodet.evolve.examples import Examples
-from mocodet.learn.linear import Linear, fit_logistic
+from mocodet.learners.linear import Linear, fit_logistic
 from mocodet.settings import FusionSettings
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mocodet.evolve.examples import Examples, hardest
 from mocodet.evolve.store import Store
-from mocodet.learn.linear import sigmoid
+from mocodet.learners.linear import sigmoid
 from mocodet.settings import SelectionSettings
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def select_features(
 
     Trees are grown on all components together, then further on each alone. Features rank by their gain.
     """
-    from mocodet.learn.boosting import Booster
+    from mocodet.learners.boosting import Booster
 
     negatives = hardest(np.flatnonzero(examples.negative), start, settings.negatives)
     rows = np.union1d(examples.best_placed(settings.positives), negatives)

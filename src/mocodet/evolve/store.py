@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from mocodet.core.rows import runs
 from mocodet.moco.descriptor import Moco
-from mocodet.rows import runs
 
 FORMAT, VERSION = "mocodet feature store", 1
 SLICE = 4096

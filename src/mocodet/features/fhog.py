@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from mocodet.core.kernels import kernel
 from mocodet.features.resize import round_half_up
 
 CHANNELS, ORIENTATIONS = 32, 18
@@ -30,7 +30,7 @@ def pool(magnitude: np.ndarray, orientation: np.ndarray, cell: int) -> np.ndarra
     return _normalise(histograms(magnitude, orientation, cell, ORIENTATIONS))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def gradients(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Magnitude and orientation bin of each pixel's strongest colour channel; 0 on the border."""
     _, height, width = image.shape
@@ -54,7 +54,7 @@ def gradients(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return magnitude, orientation
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def histograms(magnitude: np.ndarray, orientation: np.ndarray, cell: int, bins: int) -> np.ndarray:
     """Spread each pixel bilinearly over four cells. The result has a spare ring for the shares outside."""
     height, width = magnitude.shape
@@ -79,7 +79,7 @@ def histograms(magnitude: np.ndarray, orientation: np.ndarray, cell: int, bins: 
     return histogram[1:-1, 1:-1].transpose(0, 2, 1).copy()
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _normalise(histogram: np.ndarray) -> np.ndarray:
     """Normalise (row, orientation, column) histograms by the four 2 x 2 blocks around each cell."""
     rows, cols = max(histogram.shape[0] - 2, 0), max(histogram.shape[2] - 2, 0)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
+from mocodet.core.kernels import kernel
 from mocodet.features.fhog import ORIENTATIONS, gradients, histograms
 from mocodet.features.resize import planar, resize
 from mocodet.settings import CodebookSettings
@@ -117,7 +117,7 @@ class Codebook:
         return rows[: len(SCENE_REGIONS)].ravel(), rows[len(SCENE_REGIONS) :]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _pool(
     points: np.ndarray,
     nearest: np.ndarray,

@@ -7,13 +7,13 @@ Add one to DESCRIPTORS, and the config can name it.
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import njit
 from PIL import Image
 
+from mocodet.core.boxes import mirror_shifts
+from mocodet.core.kernels import kernel
 from mocodet.features.fhog import TRUNCATION, fhog
 from mocodet.features.lbp import PATTERNS, uniform_patterns
 from mocodet.features.resize import planar
-from mocodet.metrics.overlap import mirror_shifts
 
 CELL = 4  # histograms are pooled from cells of this many pixels
 GRID = 3
@@ -96,7 +96,7 @@ def _region_histograms(codes: np.ndarray, bins: int, boxes: np.ndarray) -> np.nd
     return _bytes(np.sqrt(shares)).reshape(len(boxes), (len(REGIONS) + 1) * bins)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _integral_histogram(codes: np.ndarray, bins: int) -> np.ndarray:
     _, height, width = codes.shape
     table = np.zeros((-(-height // CELL) + 1, -(-width // CELL) + 1, bins), np.int32)

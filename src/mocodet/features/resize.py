@@ -7,7 +7,8 @@ between orientations, so the precision and the order of these sums decide featur
 import math
 
 import numpy as np
-from numba import njit
+
+from mocodet.core.kernels import kernel
 
 SLIVER = 1e-3  # a smaller share of an input sample is dropped
 
@@ -17,7 +18,7 @@ def planar(image: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(image.transpose(2, 0, 1), dtype=np.float64)
 
 
-@njit(cache=True)
+@kernel()
 def round_half_up(value: float) -> int:
     return math.floor(value + 0.5)
 
@@ -29,7 +30,7 @@ def resize(image: np.ndarray, scale: float) -> np.ndarray:
     return image if (rows, cols) == (height, width) else _resize(image, rows, cols)
 
 
-@njit(cache=True)
+@kernel()
 def _taps(n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
     """Sources and weights, (tap, m), that average n samples into m. Unused taps weigh 0."""
     span, share = n / m, m / n
@@ -48,7 +49,7 @@ def _taps(n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
     return source, weight
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _resize(image: np.ndarray, rows: int, cols: int) -> np.ndarray:
     _, height, width = image.shape
     row_source, row_weight = _taps(height, rows)

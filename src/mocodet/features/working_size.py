@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
-from mocodet.rows import Detections
+from mocodet.core.rows import Detections
 
 D = TypeVar("D", bound=Detections)
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mocodet.metrics.overlap import CORNERS, area, intersection, iou
+from mocodet.core.boxes import CORNERS, area, intersection, iou
+from mocodet.core.rows import Detections, Truth, same_image
 from mocodet.metrics.protocols import REASONABLE, Subset
 from mocodet.metrics.voc import FALSE, IGNORED, TRUE, tally
-from mocodet.rows import Detections, Truth, same_image
 
 ASPECT, OVERLAP = 0.41, 0.5
 LEEWAY = 1.25  # detections count if their height is within this factor of the subset's

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from faster_coco_eval import COCO, COCOeval_faster
 
-from mocodet.metrics.overlap import CORNERS
+from mocodet.core.boxes import CORNERS
 
 
 def evaluate(detections: pd.DataFrame, boxes: pd.DataFrame, labels: Iterable[str]) -> dict[str, float]:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from mocodet.core.boxes import CORNERS
+from mocodet.core.rows import Detections, Truth
 from mocodet.metrics import caltech, voc
-from mocodet.metrics.overlap import CORNERS
-from mocodet.rows import Detections, Truth
 
 
 def outcomes(found: Detections, truth: Truth, protocol: str = "voc07") -> np.ndarray:

@@ -8,10 +8,10 @@ from statistics import fmean
 
 import pandas as pd
 
+from mocodet.core.errors import InputError
 from mocodet.data.align import aligned_detections
 from mocodet.data.dataset import Dataset
 from mocodet.data.text import tidy
-from mocodet.errors import InputError
 from mocodet.metrics import caltech, voc
 from mocodet.metrics.protocols import SUBSETS
 

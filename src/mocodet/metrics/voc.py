@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mocodet.errors import InputError
-from mocodet.metrics.overlap import CORNERS, area, intersection, iou
-from mocodet.rows import same_image
+from mocodet.core.boxes import CORNERS, area, intersection, iou
+from mocodet.core.errors import InputError
+from mocodet.core.rows import same_image
 
 TRUE, FALSE, IGNORED = 1, 0, -1
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from numba import njit
 
+from mocodet.core.kernels import kernel
 from mocodet.features.lbp import PATTERNS, uniform_patterns
 from mocodet.moco.pairs import draw_pairs
 from mocodet.settings import Lattice, MocoSettings
@@ -111,7 +111,7 @@ def _upper_triangle(side: int) -> np.ndarray:
     return np.array(np.triu_indices(side))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sample(values: np.ndarray, flip: np.ndarray, points: np.ndarray) -> np.ndarray:
     out = np.empty((len(values), points.shape[1]), np.uint8)
     for n, row in enumerate(values):
@@ -121,7 +121,7 @@ def _sample(values: np.ndarray, flip: np.ndarray, points: np.ndarray) -> np.ndar
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _shares(packed: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     totals = np.zeros((len(packed), len(sizes)), np.uint16)
     for n, byte in np.ndindex(packed.shape):

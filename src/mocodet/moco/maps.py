@@ -1,61 +1,15 @@
 """Response maps: a detector's scores as grey images, one for each level, indexed by window centre."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
-from numba import njit
 
-from mocodet.rows import Candidates
+from mocodet.core.grids import Grid, smooth
+from mocodet.core.kernels import kernel
+from mocodet.core.rows import Candidates
 from mocodet.settings import Lattice
 
-ALPHA = -1.5
-WINDOW = 9  # the side of a typical window, in cells
 # Windows this near, in levels and in shares of their size, mostly overlap.
 SPREAD_LEVELS, SPREAD_SHARE = 3, 0.25
 BLANK, FAINTEST, DRAWN_GAIN = 8, -6, 0.75  # a drawn map's grey, the logit that leaves it so, and its contrast
-
-
-def squash(scores: np.ndarray) -> np.ndarray:
-    """Eq. 1, for scores measured from the threshold: grey values in 0..255."""
-    with np.errstate(over="ignore"):
-        return 255 / (1 + np.exp(ALPHA * scores))
-
-
-@dataclass(frozen=True)
-class Grid:
-    """The cells of an image's maps. Cell (row, column) of a level is centred at that times its pitch."""
-
-    size: np.ndarray  # the image's height and width
-    pitch: np.ndarray  # pixels a cell, for each level
-
-    @cached_property
-    def shapes(self) -> np.ndarray:
-        return (self.size / self.pitch[:, None]).astype(np.int64) + 2
-
-    @cached_property
-    def starts(self) -> np.ndarray:
-        """Where each level begins in a flat map, and where the last one ends."""
-        return np.concatenate([[0], np.cumsum(self.shapes.prod(axis=1))])
-
-    def level(self, flat: np.ndarray, level: int) -> np.ndarray:
-        return flat[self.starts[level] : self.starts[level + 1]].reshape(self.shapes[level])
-
-    def align(self, cells: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """(n, offset, 3): the cells that many levels away with the same centres. Missing levels are -1."""
-        levels = cells[:, :1] + offsets
-        exists = (levels >= 0) & (levels < len(self.pitch))
-        ratio = self.pitch[cells[:, :1]] / self.pitch[np.where(exists, levels, 0)]
-        centres = np.rint(cells[:, None, 1:] * ratio[..., None]).astype(np.int64)
-        return np.dstack([np.where(exists, levels, -1), centres])
-
-    def locate(self, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each box's cell, on the level where it is nearest to a window's size, and its rows and columns."""
-        sides = (boxes[:, 2:] - boxes[:, :2]).clip(min=1)[:, ::-1]
-        level = np.abs(np.log(np.sqrt(sides.prod(axis=1))[:, None] / WINDOW / self.pitch)).argmin(axis=1)
-        centre, pitch = (boxes[:, 2:] + boxes[:, :2])[:, ::-1] / 2, self.pitch[level, None]
-        cell = np.column_stack([level, np.rint(centre / pitch)])
-        return cell.astype(np.int32), np.rint(sides / pitch).clip(max=2**14).astype(np.int16)
 
 
 def final_neighbourhoods(
@@ -118,14 +72,7 @@ def neighbourhoods(grid: Grid, maps: list[np.ndarray], cells: np.ndarray, lattic
     return np.stack([smooth(own, lattice) for own in patches], axis=1)
 
 
-def smooth(patches: np.ndarray, lattice: Lattice) -> np.ndarray:
-    """From (..., rows, columns) patches of `lattice.reach` around their centre to uint8 lattice values."""
-    along_y, along_x = lattice.smoothers
-    rows = (patches.reshape(-1, patches.shape[-1]) @ along_x.T).reshape(*patches.shape[:-1], len(along_x))
-    return np.rint(along_y @ rows).astype(np.uint8)
-
-
-@njit(cache=True, nogil=True)
+@kernel()
 def _patches(
     flat: np.ndarray, starts: np.ndarray, shapes: np.ndarray, centres: np.ndarray, dy: int, dx: int
 ) -> np.ndarray:
@@ -140,7 +87,7 @@ def _patches(
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _scale_odds(
     flat: np.ndarray,
     starts: np.ndarray,

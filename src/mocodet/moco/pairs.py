@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 from mocodet.settings import Lattice, MocoSettings
 
 

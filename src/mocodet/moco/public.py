@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mocodet.errors import InputError
-from mocodet.learn.folds import generator
+from mocodet.core.errors import InputError
+from mocodet.core.grids import Grid, squash
+from mocodet.learners.folds import generator
 from mocodet.moco.descriptor import Moco
-from mocodet.moco.maps import Grid, neighbourhoods, squash
+from mocodet.moco.maps import neighbourhoods
 from mocodet.settings import Lattice, MocoSettings
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from mocodet.core.rows import Detections, Truth
 from mocodet.metrics.rows import figures
-from mocodet.rows import Detections, Truth
 
 MEAN = "(mean)"
 RESAMPLES = 200

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mocodet.metrics.overlap import claim
+from mocodet.core.boxes import claim
+from mocodet.core.rows import Detections, Truth, same_image
 from mocodet.metrics.rows import outcomes
 from mocodet.metrics.voc import TRUE, first_of_each
-from mocodet.rows import Detections, Truth, same_image
 
 TOUCHING = 0.1  # the IoU at which a false detection is blamed on an object
 KINDS = ["localisation", "similar class", "background"]

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocodet.metrics.overlap import area
+from mocodet.core.boxes import area
+from mocodet.core.rows import Detections, Truth
 from mocodet.metrics.rows import outcomes, targets
 from mocodet.metrics.voc import FALSE, TRUE
 from mocodet.report.faults import KINDS, kinds, nearest
-from mocodet.rescore.context import Found
-from mocodet.rows import Detections, Truth
+from mocodet.stages.context import Found
 
 SHOWN = 6
 SAME = 0.3  # the IoU at which two false detections are the same mistake

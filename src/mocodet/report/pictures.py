@@ -10,7 +10,7 @@ from matplotlib import colormaps
 from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 
-from mocodet.dpm.model import Component
+from mocodet.baselines.dpm.model import Component
 from mocodet.moco.public import ResponseMaps
 from mocodet.settings import Lattice
 

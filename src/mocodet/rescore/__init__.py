@@ -1,1 +1,1 @@
-"""Stages around the evolution: appearance, box refinement, class context and topic context."""
+"""`mocodet rescore`: context for any detector. Its boxes are the baseline, and only their scores change."""

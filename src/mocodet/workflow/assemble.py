@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mocodet import hdf5
+from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.files import read_model
 from mocodet.chain import STAGES, Chain
-from mocodet.dpm.baseline import Baseline
-from mocodet.dpm.files import read_model
-from mocodet.evolve.iteration import Evolved, Iteration
-from mocodet.evolve.start import Calibration, Description
+from mocodet.core import hdf5
+from mocodet.features.backbone.embedding import Backbone
 from mocodet.features.fisher import Codebook
 from mocodet.features.working_size import WorkingSize
-from mocodet.learn.linear import Linear
-from mocodet.learned.backbone import Backbone
-from mocodet.learned.stage import Learned
-from mocodet.rescore.appearance import Appearance, ClassAppearance
-from mocodet.rescore.refinement import Refinement
-from mocodet.rescore.suppression import Suppression
-from mocodet.scene import Stage
+from mocodet.jobs.steps import load_step
+from mocodet.learners.linear import Linear
 from mocodet.settings import BorrowingSettings, ScanSettings, SuppressionSettings
-from mocodet.workflow.steps import load_step
+from mocodet.stages.appearance import Appearance, ClassAppearance
+from mocodet.stages.calibration import Calibration, Description
+from mocodet.stages.image import Stage
+from mocodet.stages.iteration import Evolved, Iteration
+from mocodet.stages.learned import Learned
+from mocodet.stages.refinement import Refinement
+from mocodet.stages.suppression import Suppression
 
 Folds = tuple[Linear, ...]
 

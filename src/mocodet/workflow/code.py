@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from mocodet.workflow.cache import digest
+from mocodet.jobs.cache import digest
 
 PACKAGE = Path(__file__).parents[1]
 # The Snakefile's folder: a wheel carries it in the package, and a checkout has it at the top.
 HOME = PACKAGE / "pipeline" if (PACKAGE / "pipeline").exists() else PACKAGE.parents[1]
 
 # Every job imports these, and they decide no result that the settings do not record.
-PLUMBING = {"errors", "files", "hdf5", "rows", "settings", "workflow.cache", "workflow.job"}
+PLUMBING = {"core.errors", "core.files", "core.hdf5", "core.rows", "settings", "jobs.cache", "workflow.job"}
 
 
 @cache

@@ -10,7 +10,7 @@ import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator, model_validator
 
 from mocodet import settings as stage
-from mocodet.errors import InputError
+from mocodet.core.errors import InputError
 from mocodet.settings import Settings
 from mocodet.workflow.code import HOME
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import validate_call
 
-from mocodet.errors import InputError
-from mocodet.heap import keep_freed_memory
-from mocodet.workflow.cache import read_spec
+from mocodet.core.errors import InputError
+from mocodet.core.heap import keep_freed_memory
+from mocodet.jobs.cache import read_spec
 
 FAULT, CRASH = "error: ", "unexpected error: "  # start the line that names the cause of a failure
 

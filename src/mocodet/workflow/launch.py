@@ -12,8 +12,8 @@ from typing import Any, TextIO
 
 import yaml
 
-from mocodet.errors import InputError
-from mocodet.files import write_text
+from mocodet.core.errors import InputError
+from mocodet.core.files import write_text
 from mocodet.workflow.code import HOME
 from mocodet.workflow.config import Config, load_config, merge, saved_runs
 from mocodet.workflow.job import CRASH, FAULT

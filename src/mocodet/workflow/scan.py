@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from mocodet import hdf5
-from mocodet.dpm.baseline import Baseline, Evidence
+from mocodet.baselines.dpm.baseline import Baseline, Evidence
+from mocodet.core import hdf5
+from mocodet.core.files import StrPath
 from mocodet.features.working_size import Picture
-from mocodet.files import StrPath
+from mocodet.jobs.shards import ClassWriter, write_shard
 from mocodet.settings import ScanSettings
-from mocodet.workflow.shards import ClassWriter, write_shard
 
 
 def scan_shard(baseline: Baseline, pictures: Iterable[Picture], settings: ScanSettings, out: StrPath) -> None:

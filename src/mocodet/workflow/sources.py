@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from mocodet.baselines.dpm.release5 import read_release5
+from mocodet.core.boxes import CORNERS, area
+from mocodet.core.errors import InputError
 from mocodet.data.dataset import Dataset
-from mocodet.dpm.release5 import read_release5
-from mocodet.errors import InputError
 from mocodet.features.pyramid import Sampling
 from mocodet.features.working_size import WorkingSize
-from mocodet.metrics.overlap import CORNERS, area
-from mocodet.workflow.cache import CACHE, digest, update
+from mocodet.jobs.cache import CACHE, digest, update
 from mocodet.workflow.config import Run
 
 

@@ -5,8 +5,8 @@ A path may hold `{label}` or `{shard}`, which a job fills from its wildcards.
 
 from typing import Any
 
-from mocodet.workflow.cache import add_stage, slug
-from mocodet.workflow.inputs import Inputs
+from mocodet.jobs.cache import add_stage, slug
+from mocodet.workflow.planning.inputs import Inputs
 
 BY_CLASS, BY_SHARD, WHOLE = "{label}.h5", "{shard}.h5", "all.h5"
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mocodet import hdf5
+from mocodet.core import hdf5
+from mocodet.core.rows import Candidates
 from mocodet.evolve.store import DRAWN_MAP, FINAL_MAP, FORMAT, PART_MAPS, VERSION, Block, Store
+from mocodet.jobs.shards import class_rows
 from mocodet.moco.descriptor import Moco
-from mocodet.rows import Candidates
-from mocodet.workflow.shards import class_rows
 
 
 def open_store(

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from mocodet.baselines.dpm.training.images import TrainingImages
+from mocodet.baselines.dpm.training.trainer import Trainer
 from mocodet.data.images import load_image
 from mocodet.features.working_size import WorkingSize
-from mocodet.learn.folds import generator
+from mocodet.jobs.labels import read_images, read_truths
+from mocodet.jobs.pictures import shard_files
+from mocodet.learners.folds import generator
 from mocodet.settings import TrainingSettings
-from mocodet.train.images import TrainingImages
-from mocodet.train.stages import Trainer
-from mocodet.workflow.loading import shard_files
-from mocodet.workflow.tables import read_images, read_truths
 
 
 def open_trainer(

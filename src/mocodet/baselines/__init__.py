@@ -1,0 +1,1 @@
+"""Baselines: whatever turns an image into candidates. Each kind has a folder."""

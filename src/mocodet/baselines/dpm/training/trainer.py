@@ -1,0 +1,160 @@
+"""The three stages of training: roots, parts, and a last pass over all images."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from mocodet.baselines.dpm.correlation import SIZE
+from mocodet.baselines.dpm.model import Component, Model
+from mocodet.baselines.dpm.scoring import Scorer
+from mocodet.baselines.dpm.training.cache import Cache, unmirrored, with_views
+from mocodet.baselines.dpm.training.images import TrainingImages
+from mocodet.baselines.dpm.training.parts import with_parts
+from mocodet.baselines.dpm.training.search import Example, Positive, Search
+from mocodet.baselines.dpm.training.shapes import aspect_groups, part_count, root_size
+from mocodet.baselines.dpm.training.templates import Background, face_one_way, warp
+from mocodet.core.errors import InputError
+from mocodet.core.rows import Truth, runs
+from mocodet.learners.linear import fit_ridge
+from mocodet.metrics.voc import FALSE, TRUE, average_precision
+from mocodet.settings import Architecture, TrainingSettings
+
+log = logging.getLogger(__name__)
+
+PLENTY = 600  # with fewer objects, each weighs more
+BATCH = 3000  # new negatives between two solves
+PER_IMAGE = 64  # the most negatives from one visit, unless the images are few
+VISITS, SETTLED = 8, -0.9
+BOX_L2 = 10
+THRESHOLDS = -1.3, -1.0
+FOLD_ROUNDS = 2
+
+
+class Trainer:
+    """One class's training. `rng` is the stage's; the choice of `objects` is the same in all."""
+
+    def __init__(
+        self, data: TrainingImages, objects: Truth, settings: TrainingSettings, rng: np.random.Generator
+    ) -> None:
+        self.data, self.objects, self.settings, self.rng = data, objects, settings, rng
+        self.c = settings.c * max(PLENTY / len(objects), 1) ** 0.5
+
+    def roots(self, label: str, architecture: Architecture) -> Cache:
+        """A root for each aspect group: a whitened template first, then a latent SVM."""
+        groups = aspect_groups(self.objects.box, architecture)
+        views = self._templates(groups, architecture)
+        mirrors = [view.mirror_image() for view in views if self.settings.mirror]
+        model = Model(label, (*views, *mirrors), -1.0, architecture.cell, margin=architecture.margin)
+        return self._rounds(with_views(model, views), groups, self.settings.root_rounds)
+
+    def parts(self, model: Model, most: int) -> Cache:
+        """Add parts. From here on, an object may change its view."""
+        count = part_count(model.root_sizes - 2 * model.margin, most)
+        model = with_views(model, [with_parts(view, count) for view in unmirrored(model)])
+        return self._rounds(model, None, self.settings.part_rounds)
+
+    def finish(self, cache: Cache) -> Cache:
+        """Mine all images, and learn box prediction."""
+        search = Search(cache.model, self.data, self.objects, None)
+        cache, positives = self._relabel(cache, search)
+        tour = next(self.data.tours(self.settings.final_megapixels, self.rng))
+        cache = self._mine(cache, search, tour, self.c)
+        recalled = np.quantile(cache.column("score")[cache.column("positive")], 0.05)
+        model = replace(cache.model, threshold=float(recalled.clip(*THRESHOLDS)))
+        return replace(cache, model=_with_box_prediction(model, positives))
+
+    def without(self, cache: Cache, fold: int) -> Model:
+        """The finished model, solved again without a fold's images, so that later stages see those as new.
+
+        Its views and parts mean what the model's do. Other negatives are hard for it, so it mines again.
+        """
+        used = self.data.fold != fold
+        c = self.c * len(used) / max(used.sum(), 1)
+        log.info("without fold %d", fold)
+        cache = cache.among(used).solved(c, self.rng)
+        search = Search(cache.model, self.data, self.objects[:0], None)
+        for tour in islice(self.data.tours(self.settings.round_megapixels, self.rng, fold), FOLD_ROUNDS):
+            cache = self._mine(cache, search, tour, c)
+        return cache.model
+
+    def _templates(self, groups: np.ndarray, architecture: Architecture) -> list[Component]:
+        boxes = self.objects.box
+        sizes = np.array([root_size(boxes[groups == view], architecture) for view in np.unique(groups)])
+        log.info("%d objects; roots of %s cells", len(boxes), ", ".join(f"{r} x {c}" for r, c in sizes))
+        warped: list[list[np.ndarray]] = [[] for _ in sizes]
+        for number, rows in runs(self.objects.image):
+            image = self.data.load(number)
+            for box, view in zip(boxes[rows], groups[rows], strict=True):
+                warped[view].append(warp(image, box, sizes[view], architecture))
+
+        images = map(self.data.load, self.rng.permutation(len(self.data.sizes)).tolist())
+        background = Background(images, sizes.max(axis=0) + 2 * architecture.margin, architecture)
+        views = []
+        for view, examples in enumerate(map(np.array, warped)):
+            root, bias = background.template(face_one_way(examples) if self.settings.mirror else examples)
+            no_parts = np.empty((0, SIZE, SIZE, root.shape[2]), np.float32), np.empty((0, 2), np.int64)
+            rest = np.empty((0, 2, 2)), np.full(2, bias), np.zeros((3, 4))
+            views.append(Component(root, *no_parts, *rest, view=view, mirrored=False))
+        return views
+
+    def _rounds(self, model: Model, groups: np.ndarray | None, count: int) -> Cache:
+        cache, search = Cache.empty(model), Search(model, self.data, self.objects, groups)
+        tours = self.data.tours(self.settings.round_megapixels, self.rng)
+        for number in range(1, count + 1):
+            log.info("round %d of %d", number, count)
+            cache = self._mine(self._relabel(cache, search)[0], search, next(tours), self.c)
+        return cache
+
+    def _relabel(self, cache: Cache, search: Search) -> tuple[Cache, list[Positive]]:
+        positives = list(search.positives(cache.model))
+        if not positives:
+            raise InputError(f"no window fits any box of {cache.model.label}: they are too small or too thin")
+        counts = np.bincount([own.example.view for own in positives], minlength=len(cache.views))
+        log.info(
+            "%d of %d objects have a window; by view %s", len(positives), len(self.objects), counts.tolist()
+        )
+        return cache.relabelled([own.example for own in positives]), positives
+
+    def _mine(self, cache: Cache, search: Search, tour: list[int], c: float) -> Cache:
+        """One visit to each image. A few images are visited again and again, as each solution moves the
+        parts to places that the cache has not seen, until they have nothing new or the round is spent."""
+        megapixels = self.data.sizes[tour].prod(axis=1).sum() / 1e6
+        for visit in range(int(np.clip(self.settings.round_megapixels / max(megapixels, 1e-6), 1, VISITS))):
+            cache, hardest = self._visit(cache, search, tour, c)
+            if visit and hardest < SETTLED:
+                break
+        return cache
+
+    def _visit(self, cache: Cache, search: Search, tour: list[int], c: float) -> tuple[Cache, float]:
+        """Solve again whenever the images have given a batch. Also returns the highest score that was new."""
+        scorer, most, hardest = Scorer(cache.model), max(PER_IMAGE, BATCH // max(len(tour), 1)), -np.inf
+        found: list[Example] = []
+        for done, image in enumerate(tour, 1):
+            found += search.negatives(scorer, image, most, cache.typical_score)
+            if len(found) >= BATCH or done == len(tour):
+                known, cache = cache.column("key"), cache.extended(found, self.settings.negatives)
+                hardest = cache.column("score")[~np.isin(cache.column("key"), known)].max(initial=hardest)
+                cache = cache.solved(c, self.rng)
+                log.info("%d of %d images: %s", done, len(tour), _summary(cache))
+                scorer, found = Scorer(cache.model), []
+        return cache, hardest
+
+
+def _with_box_prediction(model: Model, positives: Sequence[Positive]) -> Model:
+    offsets = np.array([own.offsets for own in positives])
+    shifts = np.array([own.shifts for own in positives])
+    views = []
+    for view in unmirrored(model):
+        rows = np.array([own.example.view == view.view for own in positives])
+        ridge = fit_ridge(offsets[rows, :-1], shifts[rows], BOX_L2)
+        views.append(replace(view, box_weights=np.vstack([ridge.weights.T, ridge.bias])))
+    return with_views(model, views)
+
+
+def _summary(cache: Cache) -> str:
+    scores, positive = cache.column("score"), cache.column("positive")
+    ap = average_precision(scores, np.where(positive, TRUE, FALSE), int(positive.sum()), "voc12")
+    return f"AP {ap:.1f} against {(~positive).sum()} hard negatives; median object {cache.typical_score:.2f}"

@@ -1,1 +1,0 @@
-"""Context for any detector: its boxes stand in for the baseline, and only their scores change."""

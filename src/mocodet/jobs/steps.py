@@ -1,0 +1,43 @@
+"""A step is the detector at some stage: its detections in every image, and their out-of-fold figure."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mocodet.core import hdf5
+from mocodet.core.rows import Detections
+from mocodet.jobs.labels import read_images, read_truths
+from mocodet.metrics.protocols import PROTOCOLS
+from mocodet.metrics.rows import class_figures, mean_figure
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    detections: dict[str, Detections]
+    delta: float
+    kept: bool = True  # if not, the detections and delta are those of the step before
+
+
+def load_step(path: Path) -> Step:
+    return hdf5.load(path, "step", Step)
+
+
+def measure(
+    name: str, detections: dict[str, Detections], images: Path, boxes: Path, protocol: str, rival: Step | None
+) -> Step:
+    """Score each fold by itself, as each has its own models. A step must beat its `rival`, or is dropped."""
+    fold, metric = read_images(images).fold, PROTOCOLS[protocol]
+    members = fold == np.arange(fold.max() + 1)[:, None]
+    figures = class_figures(detections, read_truths(boxes, detections), members, protocol)
+    step = Step(name, detections, mean_figure(figures))
+    listing = ", ".join(f"{label} {figure:.1f}" for label, figure in figures.items())
+    log.info("%s: %s %.2f on the training images (%s)", name, metric.measure, step.delta, listing)
+    if rival and not metric.sign * (step.delta - rival.delta) > 0:
+        log.info("%s does not beat %.2f, and is dropped", name, rival.delta)
+        return replace(rival, name=name, kept=False)
+    return step

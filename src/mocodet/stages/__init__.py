@@ -1,0 +1,1 @@
+"""The stages that improve a baseline's candidates, one after another."""

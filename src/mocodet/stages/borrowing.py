@@ -1,0 +1,62 @@
+"""Wider candidates: a class that an image seems to hold borrows the boxes that the other classes found.
+
+A cat that its own model misses is often boxed by the dog's or the sofa's, and learned features can tell.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mocodet.core.boxes import iou
+from mocodet.core.grids import Grid
+from mocodet.core.nms import suppress
+from mocodet.core.rows import Candidates, Detections
+from mocodet.settings import BorrowingSettings
+
+OVERLAP = 0.7  # a box with more IoU than this with a candidate adds nothing
+SCORE = -1.2  # of a borrowed box: just below those that the class's own model passed
+
+
+def widened(
+    classes: Sequence[tuple[Candidates, Grid]],
+    size: np.ndarray,
+    presence: np.ndarray,
+    settings: BorrowingSettings,
+) -> list[Candidates]:
+    """One image's candidates of every class. Borrowed ones are component 0, and the model's count from 1."""
+    offered = Detections.concatenate(own for own, _ in classes)
+    out = []
+    for (own, grid), score in zip(classes, presence, strict=True):
+        count = settings.boxes * int(score > settings.above)
+        boxes = _novel(own.box, offered, count) if count else offered[:0]
+        out.append(
+            Candidates.concatenate(
+                [replace(own, component=own.component + 1), _borrowed(boxes, own, grid, size)]
+            )
+        )
+    return out
+
+
+def _novel(own: np.ndarray, offered: Detections, count: int) -> Detections:
+    """The best of the offered boxes that repeat neither one of `own` nor each other."""
+    novel = offered[iou(offered.box[:, None], own).max(axis=1, initial=0) <= OVERLAP]
+    return novel[suppress(novel.box, novel.score, OVERLAP, iou=True, limit=count)]
+
+
+def _borrowed(boxes: Detections, like: Candidates, grid: Grid, size: np.ndarray) -> Candidates:
+    """The lender's score stands in the place of the root's."""
+    shares = boxes.box / np.tile(size[::-1], 2)
+    features = np.zeros((len(boxes), like.features.shape[1]), np.float32)
+    features[:, 0], features[:, -4:] = boxes.score, shares
+    component, mirrored = np.zeros(len(boxes), np.int8), np.zeros(len(boxes), bool)
+    score = np.full(len(boxes), like.score.min(initial=SCORE), np.float32)
+    return Candidates(
+        boxes.image,
+        score,
+        boxes.box,
+        component,
+        mirrored,
+        *grid.locate(shares * np.tile(grid.size[::-1], 2)),
+        features,
+    )

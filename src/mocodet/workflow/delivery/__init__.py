@@ -1,0 +1,1 @@
+"""From a run's finished jobs to the files that users read."""

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from synthetic import candidates_at, examples_of
+
+from mocodet.core.rows import Detections, Truth
+from mocodet.evolve.store import Block, Store
+from mocodet.learners.folds import UNSEEN
+from mocodet.learners.linear import sigmoid
+from mocodet.metrics.rows import class_figures
+from mocodet.settings import RefinementSettings, SuppressionSettings, TopicContextSettings
+from mocodet.stages.class_context import ClassContext
+from mocodet.stages.probability import Probability
+from mocodet.stages.refinement import refine, train_refinement
+from mocodet.stages.suppression import Suppression
+from mocodet.stages.topic_context import TopicContext
+
+IMAGES = 600
+FOLD = np.where(np.arange(IMAGES) < 450, np.arange(IMAGES) % 3, UNSEEN)
+SIZES = np.full((IMAGES, 2), 100)
+BOXES = np.tile([20.0, 20, 60, 60], (IMAGES, 1))
+
+
+def truth_of(boxes, images):
+    return Truth(images, boxes[images], *np.zeros((2, len(images)), bool))
+
+
+def by_class(found, training):
+    return ClassContext.train(found, training, SIZES, FOLD, 3, l2=30)(found, SIZES, FOLD)
+
+
+def by_topic(found, training):
+    stage = TopicContext.train(
+        found, training, FOLD, 3, TopicContextSettings(topics=2), np.random.default_rng(0)
+    )
+    return stage(found, FOLD)
+
+
+@pytest.mark.parametrize("rescore", [by_class, by_topic])
+def test_a_strong_class_lifts_the_weak_one_that_it_comes_with(rescore):
+    rng = np.random.default_rng(0)
+    street = rng.random(IMAGES) < 0.5
+    classes = {"car": (street, 6), "sign": (street, 0.5), "sofa": (~street, 6), "lamp": (~street, 0.5)}
+    found = {
+        k: Detections(np.arange(IMAGES), rng.normal(d * (there - 0.5)), BOXES)
+        for k, (there, d) in classes.items()
+    }
+    training, test = (
+        {label: truth_of(BOXES, np.flatnonzero(there & side)) for label, (there, _) in classes.items()}
+        for side in (FOLD != UNSEEN, FOLD == UNSEEN)
+    )
+    before, after = (
+        class_figures(d, test, FOLD == UNSEEN, "voc12") for d in (found, rescore(found, training))
+    )
+    assert after["sign"] > before["sign"] + 20
+    assert after["car"] > 99
+
+
+def test_refinement_learns_one_shift_for_both_sides_of_a_mirror_pair():
+    rng = np.random.default_rng(0)
+    nose, mirrored = rng.uniform(-8, 8, IMAGES), rng.random(IMAGES) < 0.5
+    true = BOXES + nose[:, None] * np.where(mirrored[:, None], [-1, 0, 0, 0], [0, 0, 1, 0])
+    candidates = candidates_at(np.zeros((IMAGES, 3)), image=np.arange(IMAGES), box=BOXES, mirrored=mirrored)
+    store, examples = Store([Block("nose", nose[:, None])]), examples_of(np.ones(IMAGES, bool))
+    truth, settings = truth_of(true, np.arange(IMAGES)), RefinementSettings(l2=0.01)
+    models = train_refinement(store, candidates, candidates.score, examples, truth, 3, settings)
+    np.testing.assert_allclose(refine(models, store, candidates, FOLD, SIZES), true, atol=0.01)
+
+
+def test_voting_moves_a_survivor_towards_the_boxes_that_it_suppressed():
+    boxes = np.array([[0, 0, 10, 10], [3, 0, 13, 10], [50, 0, 60, 10], [3, 0, 13, 10.0]])
+    found = Detections(np.array([0, 0, 0, 1]), np.array([0, -1.5 * np.log(2), -1, 5]), boxes)
+    np.testing.assert_allclose(Suppression(SuppressionSettings())(found).box, [[1, 0, 11, 10], *boxes[2:]])
+    np.testing.assert_array_equal(Suppression(SuppressionSettings(voting=None))(found).box, boxes[[0, 2, 3]])
+
+
+def test_final_scores_say_how_often_a_detection_is_right():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, IMAGES)
+    real = rng.random(IMAGES) < sigmoid(logits)
+    found = {"cat": Detections(np.arange(IMAGES), 3 * logits + 4, BOXES)}
+    stage = Probability.train(
+        found, {"cat": truth_of(BOXES, np.flatnonzero(real & (FOLD != UNSEEN)))}, FOLD, 3
+    )
+    np.testing.assert_allclose(
+        sigmoid(stage(found, FOLD)["cat"].score)[450:], sigmoid(logits)[450:], atol=0.08
+    )
