@@ -15,12 +15,12 @@ rule all:
         "results/voc07/final_map.txt",
 
 
-include: "rules/train.smk"
+include: "rules/dpm.smk"
 include: "rules/baseline.smk"
 include: "rules/features.smk"
 include: "rules/learned.smk"
 include: "rules/evolve.smk"
-include: "rules/rescore.smk"
+include: "rules/finish.smk"
 include: "rules/deliver.smk"
 include: "rules/tables.smk"
 

@@ -1,111 +1,48 @@
-# The data, and the baseline's one scan of it.
+# The baseline's one pass over the images, and its candidates.
 
 
-checkpoint download:
-    """Fetch VOC 2007 or release 5's models. The folders are not outputs, which Snakemake may delete."""
-    output:
-        "results/cache/downloads/{run}.done",
-    log:
-        "results/cache/downloads/{run}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        downloads=1,
-    params:
-        settings=lambda wildcards: CONFIG.runs[wildcards.run].model_dump(),
-        downloads=CONFIG.downloads.model_dump(),
-    script:
-        "../workflow_scripts/download.py"
-
-
-rule scan:
-    """Score a shard of images with every class's DPM: detections, candidates and response maps."""
+# For each shard of images: every class's detections, candidates and response maps.
+use rule job as scan with:
     input:
-        needs("scan"),
+        models=planned("models"),  # the given files, or `model`
     output:
-        "results/cache/scan/{key}/{shard}.h5",
-    log:
-        "results/cache/scan/{key}/{shard}.log",
-    benchmark:
-        "results/cache/scan/{key}/{shard}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("scan"),
     resources:
-        cpus=1,
-        mem_mb=growing(scan_mb),
-        runtime=growing(30),
+        **limits(megabytes=scan_megabytes, minutes=30),
     params:
-        code=code("scan"),
-    script:
-        "../workflow_scripts/scan.py"
+        settings=section("scan"),
 
 
-rule take_detections:
-    """In place of the scan: another detector's boxes as candidates."""
+# In place of the scan: another detector's boxes as candidates.
+use rule job as taken with:
     input:
-        needs("taken"),
+        detections=planned("detections"),
+        images=planned("images"),
     output:
-        "results/cache/taken/{key}/{shard}.h5",
-    log:
-        "results/cache/taken/{key}/{shard}.log",
-    benchmark:
-        "results/cache/taken/{key}/{shard}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("taken"),
     resources:
-        cpus=1,
-        mem_mb=growing(2000),
-        runtime=growing(10),
-    params:
-        code=code("take_detections"),
-    script:
-        "../workflow_scripts/take_detections.py"
+        **limits(megabytes=2000, minutes=10),
 
 
-rule gather_candidates:
-    """Collect a class's candidates and detections from all shards."""
+# For each class: its candidates and detections from all shards.
+use rule job as candidates with:
     input:
-        needs("candidates"),
+        scan=planned("scan"),  # or taken, or pooling
     output:
-        "results/cache/candidates/{key}/{label}.h5",
-    log:
-        "results/cache/candidates/{key}/{label}.log",
-    benchmark:
-        "results/cache/candidates/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("candidates"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(5),
-    params:
-        code=code("gather_candidates"),
-    script:
-        "../workflow_scripts/gather_candidates.py"
+        **limits(megabytes=1000, minutes=5),
 
 
-rule calibrate:
-    """Label the training candidates, and turn the baseline's scores into logits."""
+# For each class: label the training candidates, and turn the baseline's scores into logits.
+use rule job as calibration with:
     input:
-        needs("calibration"),
+        candidates=planned("candidates"),
+        images=planned("images"),
+        boxes=planned("boxes"),  # of the training images
     output:
-        "results/cache/calibration/{key}/{label}.h5",
-    log:
-        "results/cache/calibration/{key}/{label}.log",
-    benchmark:
-        "results/cache/calibration/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("calibration"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(5),
+        **limits(megabytes=1000, minutes=5),
     params:
-        code=code("calibrate"),
-    script:
-        "../workflow_scripts/calibrate.py"
+        settings=section("examples"),

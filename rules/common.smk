@@ -1,29 +1,34 @@
-# The config, and the functions through which rules find their files.
+# What all rules share: the config, the plans of runs, and the rule `job` that most of them extend.
 #
-# `mocodet.workflow.planning.plan` decides which files each stage of a run needs, and saves that in the stage's
-# folder, `results/cache/<stage>/<key>/settings.json`. `needs` hands it to the rule.
+# A job's files lie in `results/cache/<rule>/<key>/`, where the key is the hash of its settings and inputs.
+# `mocodet.workflow.planning` works those out for a run, and the functions below hand them to the rules.
 
-import json
 import re
+import sys
 from functools import cache
 from pathlib import Path
 
 import joblib
-import psutil
 from snakemake.exceptions import WorkflowError
+from snakemake.settings.types import DeploymentMethod
 
 from mocodet.core.errors import InputError
-from mocodet.metrics.protocols import PROTOCOLS
-from mocodet.jobs.cache import CACHE, read_spec
-from mocodet.workflow.code import HOME, code_digest
-from mocodet.workflow.config import load_config
-from mocodet.workflow.planning.inputs import missing_models, needs_images
+from mocodet.core.machine import free_memory
+from mocodet.core.registry import location_of
+from mocodet.jobs.cache import CACHE, as_json
+from mocodet.jobs.events import Event
+from mocodet.jobs.job import JOBS
 from mocodet.jobs.pictures import shard_memory
+from mocodet.jobs.spec import Spec
+from mocodet.workflow.code import HOME, PACKAGE, code_digest
+from mocodet.workflow.config import load_config
+from mocodet.workflow.planning.downloads import missing_models, needs_images
 from mocodet.workflow.planning.plan import Plan
 
 ENVIRONMENT = str(HOME / "envs/mocodet.yaml")
-JOB_MB = 4000
-TRAINING_MB = 2500  # beside the scan of an image
+WITH_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+LARGEST_JOB_MB = 4000
+SPECS = {}  # of the jobs of all plans, by folder
 
 
 def checked(function, *arguments):
@@ -31,6 +36,7 @@ def checked(function, *arguments):
     try:
         return function(*arguments)
     except InputError as error:
+        Event("fault", str(error)).announce()
         raise WorkflowError(str(error)) from None
 
 
@@ -38,148 +44,129 @@ CONFIG = checked(load_config, config)
 
 
 wildcard_constraints:
-    run="|".join(map(re.escape, CONFIG.runs)),
+    run="|".join(map(re.escape, CONFIG.names)),
     table="|".join(map(re.escape, CONFIG.tables)),
     key="[0-9a-f]{16}",
-    shard="[0-9a-f]{16}",
-    label="[a-z0-9_-]+",
-    stage="[a-z0-9-]+",
+    item="[a-z0-9_-]+",  # a class, a shard, or `all`
+    target="[a-z0-9-]+",
 
 
-# Snakemake believes `--cores` and knows no limit to memory. Locally, hold it to what the machine has.
-if workflow.is_main_process and workflow.local_exec:
-    workflow.register_resource("downloads", 1)  # runs may share a folder
-    for resource, amount in (
-        ("cpus", joblib.cpu_count()),
-        ("mem_mb", max(psutil.virtual_memory().available // 10**6, JOB_MB)),
-    ):
+# Snakemake believes `--cores` and knows no limit to memory. These hold the jobs that run on this machine to
+# what it has. Being local, they do not count for jobs that are submitted to a cluster.
+resource_scopes:
+    cpus="local",
+    megabytes="local",
+
+
+if workflow.is_main_process:
+    LIMITS = {"downloads": 1, "cpus": joblib.cpu_count()}
+    if "mem_mb" not in workflow.global_resources:
+        LIMITS["megabytes"] = max(free_memory() // 10**6, LARGEST_JOB_MB)
+    for resource, amount in LIMITS.items():
         if resource not in workflow.global_resources:
             workflow.register_resource(resource, amount)
-
-
-def needs(stage):
-    def inputs(wildcards):
-        files = read_spec(f"{CACHE}/{stage}/{wildcards.key}")["needs"]
-        return {
-            name: need if isinstance(need, list) else need.format(**wildcards) for name, need in files.items()
-        }
-
-    return unpack(inputs)
-
-
-def code(script):
-    return code_digest(HOME / "workflow_scripts" / f"{script}.py")
-
-
-def growing(amount):
-    """Megabytes or minutes, well above what VOC 2007 takes. Each retry doubles them."""
-    return lambda wildcards, attempt: (amount(wildcards) if callable(amount) else amount) * 2 ** (attempt - 1)
-
-
-def scan_mb(wildcards):
-    return 500 + shard_memory(wildcards.shard) // 10**6  # on a cluster, Snakemake runs in the job too
-
-
-def training_mb(stage):
-    def megabytes(wildcards):
-        shards = read_spec(f"{CACHE}/{stage}/{wildcards.key}")["arguments"]["shards"]
-        return TRAINING_MB + max(map(shard_memory, shards)) // 10**6
-
-    return megabytes
-
-
-def runs_measuring(measure):
-    names = [name for name, run in CONFIG.runs.items() if PROTOCOLS[run.data.protocol].measure == measure]
-    return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def reported(file):
-    return report(file, category="Runs", subcategory="{run}")
-
-
-def delivered(final, table):
-    """What a run leaves. Its first two files are named after its metric."""
-    figures = [reported(f"results/{{run}}/{name}") for name in (final, table)]
-    others = ["detections.csv", "baseline.csv", "split.csv", "missing_labels.csv", "detector.h5"]
-    return figures + [f"results/{{run}}/{name}" for name in others]
 
 
 @cache
 def plan_of(name):
     """A run's plan. It needs the data, so anything missing is downloaded first."""
-    run = CONFIG.runs[name]
+    run = checked(CONFIG.run, name)
     if needs_images(run) or checked(missing_models, run, CONFIG.downloads):
         Path(rules.download.output[0].format(run=name)).unlink(missing_ok=True)
         checkpoints.download.get(run=name)
-    return checked(Plan, name, run)
+    plan = checked(Plan, run)
+    for stage in {folder.parent.name for folder in plan.planner.specs}:
+        if set(getattr(rules, stage).input.keys()) != JOBS[stage].input_names():
+            raise WorkflowError(f"the rule {stage} must list the inputs {sorted(JOBS[stage].input_names())}")
+    SPECS.update(plan.planner.specs)
+    return plan
 
 
-def stamp(wildcards):
-    return plan_of(wildcards.run).stamp
+@cache
+def saved_spec(folder):
+    """A folder is made only when one of its jobs is needed. On a cluster, a job finds its spec there."""
+    if folder not in SPECS:
+        return Spec.read(folder)
+    SPECS[folder].save(folder)
+    return SPECS[folder]
 
 
-def conclusion(wildcards):
-    """Walk the checkpoints up to the first that says stop, and name what the results are made from."""
-    plan, done, kept = plan_of(wildcards.run), 0, 0
-    for done, file in enumerate(plan.decisions, 1):
-        checkpoints.decide.get(key=Path(file).parent.name)
-        decision = json.loads(Path(file).read_bytes())
-        kept = decision["kept"]
-        if not decision["go_on"]:
-            break
-    return plan.delivery(done, kept) | {"kept": kept}
+def spec_of(wildcards):
+    return saved_spec(Path(CACHE, wildcards.stage, wildcards.key))
 
 
-def concluded_files(wildcards):
-    return flatten([files for name, files in conclusion(wildcards).items() if name != "kept"])
+def planned(name):
+    """The file or files that the plan gives a job as its input `name`."""
+    return lambda wildcards: spec_of(wildcards).files(name, wildcards.item)
 
 
-def stage_files(wildcards):
-    targets = plan_of(wildcards.run).targets
-    if wildcards.stage not in targets:
-        raise WorkflowError(f"{wildcards.run} has no stage {wildcards.stage}; it has {', '.join(targets)}")
-    return targets[wildcards.stage]
+def cached(stage):
+    """The output of a rule that extends `job`."""
+    return f"{CACHE}/{{stage,{stage}}}/{{key}}/{{item}}.h5"
 
 
-def variants(table):
-    return {f"tables/{table}/{name}": variant for name, variant in CONFIG.tables[table].variants.items()}
+def section(name):
+    """A job's settings, which come from this section of config.yaml."""
+    return lambda wildcards: {name: spec_of(wildcards).settings}
 
 
-def is_hand_made(table):
-    return not any(CONFIG.runs[run].learned.enabled for run in variants(table))
+def limits(megabytes, minutes):
+    """One core, and memory and time well above what VOC 2007 takes. Each retry doubles them."""
+
+    def memory(wildcards, attempt):
+        return (megabytes(wildcards) if callable(megabytes) else megabytes) * 2 ** (attempt - 1)
+
+    def runtime(wildcards, attempt):
+        return minutes * 2 ** (attempt - 1)
+
+    return {"cpus": 1, "megabytes": memory, "mem_mb": memory, "runtime": runtime}
 
 
-def table_sources(wildcards):
-    return [
-        (
-            rules.conclude.output[0].format(run=run)
-            if variant.stage == "final"
-            else checked(plan_of(run).step, variant.stage)
-        )
-        for run, variant in variants(wildcards.table).items()
-    ]
+def scan_megabytes(wildcards):
+    return 500 + shard_memory(wildcards.item) // 10**6  # on a cluster, Snakemake runs in the job too
 
 
-def table_stamps(wildcards):
-    return [plan_of(run).stamp for run in variants(wildcards.table)]
+def training_megabytes(wildcards):
+    return 2500 + max(map(shard_memory, spec_of(wildcards).settings["shards"])) // 10**6
 
 
-def table_arguments(wildcards):
-    first = plan_of(next(iter(variants(wildcards.table))))
-    files = {"images": first.inputs.images, "boxes": first.inputs.test_boxes}
-    return {
-        "table": CONFIG.tables[wildcards.table].model_dump(),
-        "protocol": first.run.data.protocol,
-        **files,
-    }
+def code(wildcards):
+    """The digest of the job's code. Snakemake reruns a job whose params change."""
+    job = spec_of(wildcards).job(JOBS[wildcards.stage], wildcards.item)
+    return code_digest(type(job), *job.looked_up())
 
 
-def plans_in_use(_):
-    """Of every run that has been asked for and is still in the config, or still has results."""
-    saved = {
-        str(file.relative_to(f"{CACHE}/runs"))[:-5]: str(file) for file in Path(CACHE, "runs").rglob("*.json")
-    }
-    orphans = [
-        file for name, file in saved.items() if name not in CONFIG.runs and Path("results", name).exists()
-    ]
-    return orphans + [checked(Plan, name, CONFIG.runs[name]).stamp for name in saved if name in CONFIG.runs]
+def script(kind, output):
+    """The start of the command for a job of this kind. Snakemake's `script:` fails on a path with a space."""
+    python = "python" if WITH_CONDA else sys.executable
+    return [python, str(HOME / "scripts/job.py"), str(PACKAGE.parent), location_of(kind), output[0]]
+
+
+# Params that take `output` do not count as a job's settings, so a moved environment reruns nothing.
+def cached_command(wildcards, output):
+    return script(JOBS[wildcards.stage], output)
+
+
+def command(kind):
+    """For a job outside the cache, whose record is its rule's param `record`."""
+    return lambda wildcards, output: script(kind, output)
+
+
+rule job:
+    """What every cached job has. The stage's module in src/mocodet has its class, whose `run` does the work."""
+    output:
+        cached("job"),
+    log:
+        "results/cache/{stage}/{key}/{item}.log",
+    benchmark:
+        "results/cache/{stage}/{key}/{item}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **limits(megabytes=2000, minutes=15),
+    params:
+        code=code,
+        command=cached_command,
+    shell:
+        "{params.command:q} {log:q}"

@@ -1,179 +1,145 @@
-# One iteration of Algorithm 1, in order.
+# One iteration of Algorithm 1, in order. Up to `fusion` there is a job for each class.
+#
+# An input that is named after a rule is that rule's output, of the same iteration if the rule is in this
+# file. One that a run does without is empty. Two inputs carry scores from one iteration to the next:
+#
+#   start     the logits of iteration 0: `appearance`, or else `calibration`
+#   previous  those of the last iteration: its `fusion`, or `start` in the first
 
 
-rule response_maps:
-    """The current detector's final map, through Eq. 1 and the Gaussian, around each candidate."""
+# Step 1. Make the current detector's response map (Eq. 1), smooth it, and read it around each candidate.
+# Writes each candidate's lattice of grey values.
+use rule job as maps with:
     input:
-        needs("maps"),
+        scan=planned("scan"),  # the baseline's map, and where each candidate lies in it
+        calibration=planned("calibration"),  # the logits that this map stands for
+        previous=planned("previous"),
     output:
-        "results/cache/maps/{key}/{label}.h5",
-    log:
-        "results/cache/maps/{key}/{label}.log",
-    benchmark:
-        "results/cache/maps/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("maps"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(10),
+        **limits(megabytes=1000, minutes=10),
     params:
-        code=code("response_maps"),
-    script:
-        "../workflow_scripts/response_maps.py"
+        settings=section("maps"),
 
 
-rule store_context:
-    """The MOCO features of the final map."""
+# Describe those lattices by their 0th-order, 1st-order and high-order context (Eq. 2 to 5).
+# Writes each candidate's MOCO features.
+use rule job as store with:
     input:
-        needs("store"),
+        maps=planned("maps"),
+        candidates=planned("candidates"),
     output:
-        "results/cache/store/{key}/{label}.h5",
-    log:
-        "results/cache/store/{key}/{label}.log",
-    benchmark:
-        "results/cache/store/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("store"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(5),
+        **limits(megabytes=1000, minutes=5),
     params:
-        code=code("store_context"),
-    script:
-        "../workflow_scripts/store_context.py"
+        settings=section("moco"),
 
 
-rule store_part_context:
-    """The MOCO features of the part maps; computed once unless they evolve."""
+# The same for the part maps. Unless they evolve, all iterations share this.
+use rule job as part_store with:
     input:
-        needs("part-store"),
+        scan=planned("scan"),
+        previous=planned("previous"),  # if the part maps evolve
     output:
-        "results/cache/part-store/{key}/{label}.h5",
-    log:
-        "results/cache/part-store/{key}/{label}.log",
-    benchmark:
-        "results/cache/part-store/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("part_store"),
     resources:
-        cpus=1,
-        mem_mb=growing(1500),
-        runtime=growing(15),
+        **limits(megabytes=1500, minutes=15),
     params:
-        code=code("store_part_context"),
-    script:
-        "../workflow_scripts/store_part_context.py"
+        settings=section("moco"),
 
 
-rule select_features:
-    """Choose each component's features by boosting."""
+# Step 2. Choose each component's features by boosting, among f_I and the context.
+# Writes the chosen columns, for each fold.
+use rule job as selection with:
     input:
-        needs("selection"),
+        candidates=planned("candidates"),  # f_I: the baseline's own features,
+        pooling=planned("pooling"),  # learned ones,
+        descriptors=planned("descriptors"),  # hand-made ones,
+        appearance=planned("appearance"),  # and the classifiers' scores
+        store=planned("store"),
+        part_store=planned("part_store"),
+        calibration=planned("calibration"),  # each candidate's label and fold
+        start=planned("start"),
     output:
-        "results/cache/selection/{key}/{label}.h5",
-    log:
-        "results/cache/selection/{key}/{label}.log",
-    benchmark:
-        "results/cache/selection/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("selection"),
     resources:
-        cpus=1,
-        mem_mb=growing(2000),
-        runtime=growing(10),
+        **limits(megabytes=2000, minutes=10),
     params:
-        code=code("select_features"),
-    script:
-        "../workflow_scripts/select_features.py"
+        settings=section("selection"),
 
 
-rule train_components:
-    """Bootstrap each component's detector."""
+# Bootstrap a detector for each component on those features.
+# Writes the detectors, and each candidate's evolved score.
+use rule job as components with:
     input:
-        needs("components"),
+        selection=planned("selection"),
+        candidates=planned("candidates"),
+        pooling=planned("pooling"),
+        descriptors=planned("descriptors"),
+        appearance=planned("appearance"),
+        store=planned("store"),
+        part_store=planned("part_store"),
+        calibration=planned("calibration"),
+        start=planned("start"),
     output:
-        "results/cache/components/{key}/{label}.h5",
-    log:
-        "results/cache/components/{key}/{label}.log",
-    benchmark:
-        "results/cache/components/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("components"),
     resources:
-        cpus=1,
-        mem_mb=growing(2000),
-        runtime=growing(15),
+        **limits(megabytes=2000, minutes=15),
     params:
-        code=code("train_components"),
-    script:
-        "../workflow_scripts/train_components.py"
+        settings=section("components"),
 
 
-rule fuse_components:
-    """Fuse the components with a latent SVM."""
+# Step 3. Fuse the components with a latent SVM.
+# Writes all that the iteration learned, and each candidate's new logit.
+use rule job as fusion with:
     input:
-        needs("fusion"),
+        components=planned("components"),
+        previous=planned("previous"),
+        candidates=planned("candidates"),
+        calibration=planned("calibration"),
     output:
-        "results/cache/fusion/{key}/{label}.h5",
-    log:
-        "results/cache/fusion/{key}/{label}.log",
-    benchmark:
-        "results/cache/fusion/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("fusion"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(5),
+        **limits(megabytes=1000, minutes=5),
     params:
-        code=code("fuse_components"),
-    script:
-        "../workflow_scripts/fuse_components.py"
+        settings=section("fusion"),
 
 
-rule evaluate:
-    """Suppress, and measure delta: the mAP of the training images, out of fold."""
+# Step 4. Suppress, and measure the mAP of the training images out of fold: the paper's delta.
+# Writes the detections in all images, and that figure. Stages outside the loop are measured by it too.
+use rule job as evaluation with:
     input:
-        needs("evaluation"),
+        scores=planned("scores"),  # every class's `fusion`
+        candidates=planned("candidates"),
+        calibration=planned("calibration"),
+        images=planned("images"),
+        boxes=planned("boxes"),  # of the training images alone
+        rival=planned("rival"),  # the step that a stage on trial must beat
     output:
-        "results/cache/evaluation/{key}/all.h5",
-    log:
-        "results/cache/evaluation/{key}/all.log",
-    benchmark:
-        "results/cache/evaluation/{key}/all.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("evaluation"),
     resources:
-        cpus=1,
-        mem_mb=growing(2000),
-        runtime=growing(5),
+        **limits(megabytes=2000, minutes=5),
     params:
-        code=code("evaluate"),
-    script:
-        "../workflow_scripts/evaluate.py"
+        settings=section("suppression"),
 
 
-checkpoint decide:
-    """Go on while delta gains more than xi."""
+checkpoint decision:
+    """Go on while that figure gains more than xi. Writes whether to, and which iteration is the best."""
     input:
-        needs("decision"),
+        evaluation=planned("evaluation"),  # of iterations 0 to this one
+        plain=planned("plain"),  # that of the candidates alone
+        earlier=planned("earlier"),  # the last iteration's decision
     output:
-        "results/cache/decision/{key}/decision.json",
+        "results/cache/{stage,decision}/{key}/{item,decision}.json",
     log:
-        "results/cache/decision/{key}/decision.log",
+        "results/cache/{stage}/{key}/{item}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        code=code("decide"),
-    script:
-        "../workflow_scripts/decide.py"
+        settings=section("evolution"),
+        code=code,
+        command=cached_command,
+    shell:
+        "{params.command:q} {log:q}"

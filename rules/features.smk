@@ -1,116 +1,64 @@
 # Image features: the descriptors in f_I, and the appearance classifiers.
 
 
-rule describe_regions:
-    """Describe each candidate's box and its surroundings."""
+# For each shard: describe each candidate's box and its surroundings.
+use rule job as descriptors with:
     input:
-        needs("descriptors"),
+        scan=planned("scan"),
     output:
-        "results/cache/descriptors/{key}/{shard}.h5",
-    log:
-        "results/cache/descriptors/{key}/{shard}.log",
-    benchmark:
-        "results/cache/descriptors/{key}/{shard}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("descriptors"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(5),
+        **limits(megabytes=1000, minutes=5),
     params:
-        code=code("describe_regions"),
-    script:
-        "../workflow_scripts/describe_regions.py"
+        settings=section("descriptors"),
 
 
-rule fit_codebook:
-    """Learn the words of the Fisher vectors from training images."""
+# Learn the words of the Fisher vectors from training images.
+use rule job as codebook with:
+    output:
+        cached("codebook"),
+    resources:
+        **limits(megabytes=1000, minutes=5),
+    params:
+        settings=section("appearance.codebook"),
+
+
+# For each shard: encode each image and each candidate's box.
+use rule job as fisher with:
     input:
-        needs("codebook"),
+        scan=planned("scan"),
+        codebook=planned("codebook"),
     output:
-        "results/cache/codebook/{key}/all.h5",
-    log:
-        "results/cache/codebook/{key}/all.log",
-    benchmark:
-        "results/cache/codebook/{key}/all.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("fisher"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(5),
-    params:
-        code=code("fit_codebook"),
-    script:
-        "../workflow_scripts/fit_codebook.py"
+        **limits(megabytes=1000, minutes=10),
 
 
-rule encode_fisher:
-    """Encode each image and each candidate's box."""
+# Learn which classes an image holds.
+use rule job as scenes with:
     input:
-        needs("fisher"),
+        vectors=planned("vectors"),  # fisher, or embedding
+        images=planned("images"),
+        boxes=planned("boxes"),  # of the training images
     output:
-        "results/cache/fisher/{key}/{shard}.h5",
-    log:
-        "results/cache/fisher/{key}/{shard}.log",
-    benchmark:
-        "results/cache/fisher/{key}/{shard}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("scenes"),
     resources:
-        cpus=1,
-        mem_mb=growing(1000),
-        runtime=growing(10),
-    params:
-        code=code("encode_fisher"),
-    script:
-        "../workflow_scripts/encode_fisher.py"
+        **limits(megabytes=4000, minutes=5),
 
 
-rule classify_scenes:
-    """Learn which classes an image holds."""
+# For each class: learn whether a box holds it, and blend that and the scene's score into the logit.
+use rule job as appearance with:
     input:
-        needs("scenes"),
+        fisher=planned("fisher"),
+        pooling=planned("pooling"),
+        descriptors=planned("descriptors"),
+        scenes=planned("scenes"),
+        candidates=planned("candidates"),
+        calibration=planned("calibration"),
+        previous=planned("previous"),  # the logits so far: calibration
     output:
-        "results/cache/scenes/{key}/all.h5",
-    log:
-        "results/cache/scenes/{key}/all.log",
-    benchmark:
-        "results/cache/scenes/{key}/all.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("appearance"),
     resources:
-        cpus=1,
-        mem_mb=growing(JOB_MB),
-        runtime=growing(5),
+        **limits(megabytes=2000, minutes=10),
     params:
-        code=code("classify_scenes"),
-    script:
-        "../workflow_scripts/classify_scenes.py"
-
-
-rule classify_boxes:
-    """Learn whether a box holds the class, and blend both scores into the logit."""
-    input:
-        needs("appearance"),
-    output:
-        "results/cache/appearance/{key}/{label}.h5",
-    log:
-        "results/cache/appearance/{key}/{label}.log",
-    benchmark:
-        "results/cache/appearance/{key}/{label}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        cpus=1,
-        mem_mb=growing(2000),
-        runtime=growing(10),
-    params:
-        code=code("classify_boxes"),
-    script:
-        "../workflow_scripts/classify_boxes.py"
+        settings=section("appearance"),

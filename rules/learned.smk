@@ -1,70 +1,37 @@
 # Learned image features, from one forward pass of each image.
 
 
-rule fit_whitening:
-    """Learn the principal axes of the backbone's features from training images."""
-    input:
-        needs("whitening"),
+# Learn the principal axes of the backbone's features from training images.
+use rule job as whitening with:
     output:
-        "results/cache/whitening/{key}/all.h5",
-    log:
-        "results/cache/whitening/{key}/all.log",
-    benchmark:
-        "results/cache/whitening/{key}/all.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("whitening"),
     resources:
-        cpus=1,
-        mem_mb=growing(3000),
-        runtime=growing(10),
+        **limits(megabytes=3000, minutes=10),
     params:
-        code=code("fit_whitening"),
-    script:
-        "../workflow_scripts/fit_whitening.py"
+        settings=section("learned"),
 
 
-rule embed_images:
-    """Run the backbone."""
+# For each shard: run the backbone.
+use rule job as embedding with:
     input:
-        needs("embedding"),
+        whitening=planned("whitening"),
     output:
-        "results/cache/embedding/{key}/{shard}.h5",
-    log:
-        "results/cache/embedding/{key}/{shard}.log",
-    benchmark:
-        "results/cache/embedding/{key}/{shard}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("embedding"),
     resources:
-        cpus=1,
-        mem_mb=growing(3000),
-        runtime=growing(30),
-    params:
-        code=code("embed_images"),
-    script:
-        "../workflow_scripts/embed_images.py"
+        **limits(megabytes=3000, minutes=30),
 
 
-rule pool_features:
-    """Widen the candidates, and pool the backbone's map in and around each."""
+# For each shard: widen the candidates, and pool the backbone's map in and around each.
+# Later rules read these shards in place of the scan's.
+use rule job as pooling with:
     input:
-        needs("pooling"),
+        scan=planned("scan"),
+        embedding=planned("embedding"),
+        scenes=planned("scenes"),
+        images=planned("images"),
     output:
-        "results/cache/pooling/{key}/{shard}.h5",
-    log:
-        "results/cache/pooling/{key}/{shard}.log",
-    benchmark:
-        "results/cache/pooling/{key}/{shard}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        cached("pooling"),
     resources:
-        cpus=1,
-        mem_mb=growing(2000),
-        runtime=growing(10),
+        **limits(megabytes=2000, minutes=10),
     params:
-        code=code("pool_features"),
-    script:
-        "../workflow_scripts/pool_features.py"
+        settings=section("learned.borrowing"),

@@ -10,8 +10,7 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from mocodet.baselines.dpm.baseline import Baseline
-from mocodet.baselines.dpm.release5 import read_release5
+from mocodet.baselines.kinds import open_published
 from mocodet.chain import Chain
 from mocodet.core.boxes import CORNERS
 from mocodet.core.errors import InputError
@@ -38,8 +37,8 @@ class Detector:
             raise InputError("no model file was given")
         keep_freed_memory()
         chains = [Chain.open(path) for path in files if h5py.is_hdf5(path)]
-        if models := tuple(read_release5(path) for path in files if not h5py.is_hdf5(path)):
-            chains.append(Chain(Baseline(models)))
+        if others := [path for path in files if not h5py.is_hdf5(path)]:
+            chains.append(Chain(open_published(others)))
         labels = [label for chain in chains for label in chain.labels]
         if repeated := {label for label in labels if labels.count(label) > 1}:
             raise InputError(f"more than one model detects {', '.join(sorted(repeated))}")
@@ -49,10 +48,7 @@ class Detector:
         """Report some of the classes. An evolved detector still scans the others, which are their context."""
         if unknown := [label for label in labels if label not in self.labels]:
             raise InputError(f"no model detects {unknown[0]!r}; they detect {', '.join(self.labels)}")
-        chains = []
-        for chain in self.chains:
-            if models := tuple(model for model in chain.baseline.models if model.label in labels):
-                chains.append(chain if chain.stages else replace(chain, baseline=Baseline(models)))
+        chains = [chain.only(labels) for chain in self.chains if set(chain.labels) & set(labels)]
         return Detector(tuple(chains), [label for label in self.labels if label in labels])
 
     def fast(self) -> "Detector":

@@ -4,8 +4,7 @@ from synthetic import candidates_at
 
 from mocodet.core.grids import Grid
 from mocodet.features.backbone.pooling import REGIONS, pool
-from mocodet.settings import BorrowingSettings
-from mocodet.stages.borrowing import widened
+from mocodet.stages.borrowing import BorrowingSettings, widened
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -16,7 +16,7 @@ from synthetic import SHAPES, random_model, write_shape_models, write_shapes
 
 import mocodet
 from mocodet import batch
-from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.chain import FORMAT, Chain
 from mocodet.cli import COMMANDS, main
 from mocodet.core import hdf5
@@ -127,7 +127,7 @@ def test_a_video_s_frames_are_images(folder):
 def test_every_output_format_reads_back_as_the_same_detections(folder, export):
     dataset = read_dataset(export(folder / "set"))
     models = [random_model(np.random.default_rng(0), [(4, 4)])] * 2
-    Chain(Baseline(tuple(replace(own, label=label) for own, label in zip(models, LABELS, strict=True)))).save(
+    Chain(Dpm(tuple(replace(own, label=label) for own, label in zip(models, LABELS, strict=True)))).save(
         "m.h5"
     )
     tables = []
@@ -146,7 +146,7 @@ def test_every_output_format_reads_back_as_the_same_detections(folder, export):
 
 
 def test_a_changed_weight_is_noticed(folder):
-    Chain(Baseline((random_model(np.random.default_rng(0), [(4, 4)]),))).save("m.h5")
+    Chain(Dpm((random_model(np.random.default_rng(0), [(4, 4)]),))).save("m.h5")
     with h5py.File("m.h5", "r+") as file:
         file["baseline/models/0/components/1/root"][0, 0, 0] = 1
     with pytest.raises(mocodet.InputError, match=r"m.h5: a damaged .* checksum"):

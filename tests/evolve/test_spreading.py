@@ -1,14 +1,16 @@
 import numpy as np
 from synthetic import candidates_at
 
+from mocodet.baselines.protocol import FINAL_MAP
 from mocodet.core.grids import Grid
 from mocodet.evolve.components import ComponentDetectors, Correction
-from mocodet.evolve.store import FINAL_MAP
+from mocodet.evolve.fusion import Evolved
+from mocodet.evolve.state import ClassState
 from mocodet.learners.linear import Linear
 from mocodet.moco.descriptor import Moco
 from mocodet.settings import Lattice, MocoSettings
-from mocodet.stages.image import ClassState, ImageState
-from mocodet.stages.iteration import Evolved, Iteration
+from mocodet.stages.image import ImageState
+from mocodet.stages.iteration import Iteration
 
 
 def scores_by_iteration(evidence):

@@ -8,23 +8,15 @@ from sklearn.metrics import roc_auc_score
 from synthetic import examples_of
 
 from mocodet.core.rows import Detections, Truth
-from mocodet.evolve.bootstrap import bootstrap
-from mocodet.evolve.components import corrections, train_components
-from mocodet.evolve.convergence import PLAIN, decide
-from mocodet.evolve.examples import label_examples
-from mocodet.evolve.fusion import fusion_features, latent_choices, train_fusion
-from mocodet.evolve.selection import select_features
+from mocodet.evolve.bootstrap import BootstrapSettings, bootstrap
+from mocodet.evolve.components import ComponentSettings, corrections, train_components
+from mocodet.evolve.decision import PLAIN, EvolutionSettings, decide
+from mocodet.evolve.examples import ExampleSettings, label_examples
+from mocodet.evolve.fusion import FusionSettings, fusion_features, latent_choices, train_fusion
+from mocodet.evolve.selection import SelectionSettings, select_features
 from mocodet.evolve.store import Block, Store
 from mocodet.learners.folds import UNSEEN
-from mocodet.settings import (
-    BootstrapSettings,
-    ComponentSettings,
-    EvolutionSettings,
-    ExampleSettings,
-    FusionSettings,
-    SelectionSettings,
-    TreeSettings,
-)
+from mocodet.learners.trees import TreeSettings
 
 SELECTION = SelectionSettings(features=4, trees=TreeSettings(rounds=12, feature_fraction=1))
 

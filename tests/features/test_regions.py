@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from mocodet.features.fisher import GAIN, Codebook, dense_patches
+from mocodet.features.fisher import GAIN, Codebook, CodebookSettings, dense_patches
 from mocodet.features.lbp import uniform_patterns
 from mocodet.features.regions import DESCRIPTORS, describe
-from mocodet.settings import CodebookSettings
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8)
 BOXES = np.float32([[12, 8, 48, 44], [0, 0, 96, 64], [60, 20, 61, 21]])

@@ -9,13 +9,13 @@ from io import StringIO
 import numpy as np
 import pandas as pd
 import pytest
+from mocodet.workflow.job import CRASH
 from synthetic import write_shapes
 
 from mocodet.cli import main
 from mocodet.core.boxes import CORNERS
 from mocodet.data.read import read_dataset
 from mocodet.rescore.rescorer import Rescorer
-from mocodet.workflow.job import CRASH
 
 
 def write_detections(dataset, path):

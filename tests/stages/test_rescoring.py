@@ -7,12 +7,11 @@ from mocodet.evolve.store import Block, Store
 from mocodet.learners.folds import UNSEEN
 from mocodet.learners.linear import sigmoid
 from mocodet.metrics.rows import class_figures
-from mocodet.settings import RefinementSettings, SuppressionSettings, TopicContextSettings
 from mocodet.stages.class_context import ClassContext
 from mocodet.stages.probability import Probability
-from mocodet.stages.refinement import refine, train_refinement
-from mocodet.stages.suppression import Suppression
-from mocodet.stages.topic_context import TopicContext
+from mocodet.stages.refinement import RefinementSettings, refine, train_refinement
+from mocodet.stages.suppression import Suppression, SuppressionSettings
+from mocodet.stages.topic_context import TopicContext, TopicContextSettings
 
 IMAGES = 600
 FOLD = np.where(np.arange(IMAGES) < 450, np.arange(IMAGES) % 3, UNSEEN)
@@ -25,11 +24,11 @@ def truth_of(boxes, images):
 
 
 def by_class(found, training):
-    return ClassContext.train(found, training, SIZES, FOLD, 3, l2=30)(found, SIZES, FOLD)
+    return ClassContext.fit(found, training, SIZES, FOLD, 3, l2=30)(found, SIZES, FOLD)
 
 
 def by_topic(found, training):
-    stage = TopicContext.train(
+    stage = TopicContext.fit(
         found, training, FOLD, 3, TopicContextSettings(topics=2), np.random.default_rng(0)
     )
     return stage(found, FOLD)
@@ -78,9 +77,7 @@ def test_final_scores_say_how_often_a_detection_is_right():
     logits = rng.normal(0, 2, IMAGES)
     real = rng.random(IMAGES) < sigmoid(logits)
     found = {"cat": Detections(np.arange(IMAGES), 3 * logits + 4, BOXES)}
-    stage = Probability.train(
-        found, {"cat": truth_of(BOXES, np.flatnonzero(real & (FOLD != UNSEEN)))}, FOLD, 3
-    )
+    stage = Probability.fit(found, {"cat": truth_of(BOXES, np.flatnonzero(real & (FOLD != UNSEEN)))}, FOLD, 3)
     np.testing.assert_allclose(
         sigmoid(stage(found, FOLD)["cat"].score)[450:], sigmoid(logits)[450:], atol=0.08
     )

@@ -3,21 +3,21 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from mocodet.workflow.scan import scan_shard
 from PIL import Image
 from synthetic import write_shape_models, write_shapes
 
-from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.release5 import read_release5
 from mocodet.core import hdf5
 from mocodet.core.rows import Candidates
 from mocodet.features.regions import describe
-from mocodet.jobs.labels import read_images
+from mocodet.jobs.annotations import read_images
 from mocodet.jobs.pictures import load_pictures, shard_files
 from mocodet.jobs.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
 from mocodet.settings import ScanSettings
 from mocodet.workflow.config import Run
 from mocodet.workflow.planning.plan import Plan
-from mocodet.workflow.scan import scan_shard
 
 
 def pictures(paths):
@@ -30,7 +30,7 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
     Image.new("RGB", (70, 200)).save(blank := tmp_path / "blank.png")
     shards = [[blank], [tmp_path / "JPEGImages/000.jpg", blank], [blank, tmp_path / "JPEGImages/001.jpg"]]
     baseline, scans = (
-        Baseline((read_release5(tmp_path / "disc_final.mat"),)),
+        Dpm((read_release5(tmp_path / "disc_final.mat"),)),
         [tmp_path / f"{k}.h5" for k in range(3)],
     )
     for paths, scan in zip(shards, scans, strict=True):

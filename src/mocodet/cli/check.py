@@ -42,7 +42,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _training_time(dataset: "Dataset", cores: int) -> dict[str, int] | None:
     from mocodet.cli.estimate import minutes
-    from mocodet.workflow.config import BaselineSettings, Run
+    from mocodet.jobs.run import BaselineSettings
+    from mocodet.workflow.config import Run
 
     run = Run(baseline=BaselineSettings(source="hog-lbp" if dataset.format == "caltech" else "train"))
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mocodet.cli.options import add_command, add_cores, cores_of, count
-from mocodet.cli.train import train
+from mocodet.cli.train import check_free, train
 
 SETTINGS = {  # the drawings are simple
     "baseline": {"source": "train"},
@@ -21,13 +21,18 @@ def add_parser(subparsers: Any) -> None:
     summary = "draw a small data set in which context matters, and train on it, into results/demo"
     parser = add_command(subparsers, "demo", summary, "mocodet demo", run)
     parser.add_argument("--images", type=count, default=200, metavar="N", help="default: 200")
+    parser.add_argument("--name", default="demo", help="its folder in results/; default: demo")
     add_cores(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from mocodet.data.demo import ANNOTATIONS, write_demo
+    from mocodet.workflow.saved import save_run
 
-    folder = Path("results/demo", f"images-{args.images}")
+    home = Path("results", args.name)
+    check_free(args.name, lambda saved: Path(saved).parent == home and Path(saved).match("images-*"))
+    folder = home / f"images-{args.images}"
     if not (folder / ANNOTATIONS).exists():
+        save_run(args.name, {"data": {"folder": str(folder)}})  # first, so that the folder is known as ours
         write_demo(folder, args.images)
-    train("demo", SETTINGS | {"data": {"folder": str(folder)}}, cores_of(args))
+    train(args.name, {"data": {"folder": str(folder)}}, SETTINGS, cores_of(args))

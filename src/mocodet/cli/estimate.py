@@ -1,36 +1,31 @@
-"""How long a run with a trained baseline takes, from rates fitted to runs on busy Zen 4 cores."""
+"""How long a run takes, from rates fitted to runs on busy Zen 4 cores."""
 
 import numpy as np
 
-from mocodet.baselines.dpm.training.trainer import FOLD_ROUNDS
 from mocodet.data.dataset import Dataset
-from mocodet.workflow.config import Run
-from mocodet.workflow.sources import find_source
+from mocodet.jobs.run import RunSettings
+from mocodet.workflow.planning.inputs import working_size
+from mocodet.workflow.planning.sources import source_of
 
 # CPU seconds
-MINING, RELABELLING = 0.2, 0.004  # a megapixel, and an object
 SCANNING, SCANNING_A_CLASS = 0.4, 0.18  # a megapixel, with its descriptors
 LEARNING_A_CLASS, ONCE = 40, 40
 EMBEDDING = 0.2  # an image
 
 
-def minutes(run: Run, training: Dataset, test: Dataset, cores: int) -> int:
-    source, settings = find_source(run, training), run.training
+def minutes(run: RunSettings, training: Dataset, test: Dataset, cores: int) -> int:
+    source = source_of(run)
+    labels = source.scanned_labels(training, run.classes)
+    working = working_size(source, training, labels, run.working_size)
     trained, tested = (
-        source.working.of(side.images[["height", "width"]].to_numpy()).prod(axis=1).sum() / 1e6
+        working.of(side.images[["height", "width"]].to_numpy()).prod(axis=1).sum() / 1e6
         for side in (training, test)
     )
-    classes = len(source.scanned)
-    work = (trained + tested) * (SCANNING + classes * SCANNING_A_CLASS) / cores
-    work += run.learned.enabled * EMBEDDING * (len(training.images) + len(test.images)) / cores
-    work += ONCE + LEARNING_A_CLASS * np.ceil(classes / cores)
-    if run.architecture:
-        rounds = settings.root_rounds / 2 + settings.part_rounds * bool(run.architecture.parts)
-        mined = (rounds + FOLD_ROUNDS * run.folds) * min(trained, settings.round_megapixels)
-        objects = training.objects["label"].value_counts()[source.scanned].clip(upper=settings.positives)
-        each = (
-            MINING * (1 + 2 * run.architecture.lbp) * (mined + min(trained, settings.final_megapixels))
-            + RELABELLING * (rounds + 3) * objects
-        )
-        work += max(each.sum() / cores, each.mean() * np.ceil(classes / cores))
-    return int(np.ceil(work / 60))
+    turns = np.ceil(len(labels) / cores)  # a class is one core's work
+    seconds = (trained + tested) * (SCANNING + len(labels) * SCANNING_A_CLASS) / cores
+    if run.learned.enabled:
+        seconds += EMBEDDING * (len(training.images) + len(test.images)) / cores
+    seconds += ONCE + LEARNING_A_CLASS * turns
+    objects = training.objects["label"].value_counts().reindex(labels, fill_value=0).to_numpy()
+    seconds += source.training_seconds(run, trained, objects).mean() * turns
+    return int(np.ceil(seconds / 60))

@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, fields, is_dataclass
+from io import BytesIO
+from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, BinaryIO, get_args, get_origin, get_type_hints
 from zlib import crc32
 
 import h5py
@@ -15,16 +17,56 @@ from pydantic import BaseModel
 from mocodet.core.errors import InputError
 from mocodet.core.files import StrPath, atomic
 
+SEAL_BYTES = 512  # HDF5's smallest user block, which it leaves alone
+
 
 @contextmanager
-def create(path: StrPath) -> Iterator[h5py.File]:
-    """A new file, which appears when it is complete."""
-    with atomic(path) as scratch, h5py.File(scratch, "w", locking=False) as file:
-        yield file
+def create(path: StrPath, sealed: bool = False) -> Iterator[h5py.File]:
+    """A new file, which appears when it is complete. A `sealed` one starts with the checksum of its rest."""
+    with atomic(path) as scratch:
+        with h5py.File(scratch, "w", locking=False, userblock_size=SEAL_BYTES if sealed else None) as file:
+            yield file
+        if sealed:
+            with scratch.open("r+b") as written:
+                seal = _seal(written.read())
+                written.seek(0)
+                written.write(seal)
 
 
 def open_file(path: StrPath) -> h5py.File:
+    """A file of the cache."""
     return h5py.File(path, "r", locking=False)  # files never change, and cluster file systems may not lock
+
+
+def open_foreign(content: BinaryIO) -> h5py.File:
+    """A file from anywhere, which must hold all its own content.
+
+    It is read through Python, as HDF5 would refuse a file that this process has open with other options.
+    """
+    file = h5py.File(content, "r")
+
+    def stray(name: bytes, link: Any) -> bytes | None:
+        return None if link.type == h5py.h5l.TYPE_HARD else name
+
+    if name := file.id.links.visit(stray, info=True):
+        raise ValueError(f"{name.decode()} is a link")
+    return file
+
+
+@contextmanager
+def opened(path: StrPath, kind: str, newest: int, sealed_since: int) -> Iterator[tuple[h5py.File, int]]:
+    """One of mocodet's formats, such as `detector`, and its version. Any fault becomes an InputError."""
+    with diagnosing(path, kind), open_foreign(BytesIO(content := Path(path).read_bytes())) as file:
+        if (found := json.loads(file.attrs.get("format", "null"))) != f"mocodet {kind}":
+            raise InputError(f"{path}: not a mocodet {kind}" + (f", but a {found}" if found else ""))
+        version = check_version(file, newest, path)
+        if (version >= sealed_since or file.userblock_size) and not content.startswith(_seal(content)):
+            raise ValueError("its content does not have its checksum")
+        yield file, version
+
+
+def _seal(content: bytes) -> bytes:
+    return f"mocodet crc32 {crc32(memoryview(content)[SEAL_BYTES:]):08x}\n".encode()
 
 
 @contextmanager
@@ -40,16 +82,18 @@ def diagnosing(path: StrPath, kind: str) -> Iterator[None]:
         raise InputError(f"{path}: a damaged {kind} file ({error})") from error
 
 
-def check_format(file: h5py.File, wanted: str) -> None:
-    if (found := json.loads(file.attrs.get("format", "null"))) != wanted:
-        raise InputError(f"{file.filename}: not a {wanted}" + (f", but a {found}" if found else ""))
-
-
-def check_version(group: h5py.Group, newest: int) -> int:
+def check_version(group: h5py.Group, newest: int, path: StrPath) -> int:
     version = json.loads(group.attrs.get("version", "1"))
     if version not in range(1, newest + 1):
-        raise InputError(f"{group.file.filename}: format version {version} needs a newer mocodet")
+        raise InputError(f"{path}: format version {version} needs a newer mocodet")
     return int(version)
+
+
+def dataset(member: h5py.Dataset) -> h5py.Dataset:
+    """Itself, unless its values lie in other files."""
+    if member.external or member.is_virtual:
+        raise ValueError(f"{member.name} is stored elsewhere")
+    return member
 
 
 def write(group: h5py.Group, name: str, value: Any) -> None:
@@ -83,7 +127,7 @@ def read(group: h5py.Group, name: str, kind: Any) -> Any:
         return kind.model_validate(value) if isinstance(value, dict) else value
     member = group[name]
     if isinstance(member, h5py.Dataset):
-        value = member[()]
+        value = dataset(member)[()]
     elif get_origin(kind) is tuple:
         value = tuple(read(member, str(k), get_args(kind)[0]) for k in range(len(member) + len(member.attrs)))
     elif get_origin(kind) is dict:
@@ -97,7 +141,7 @@ def read(group: h5py.Group, name: str, kind: Any) -> Any:
 
 
 def checksum(value: Any, running: int = 0) -> int:
-    """The CRC-32 of the arrays in a value, in the order in which `write` meets them."""
+    """What files had before they were sealed: the CRC-32 of a value's arrays, as `write` meets them."""
     if isinstance(value, np.ndarray):
         return crc32(value.tobytes(), running)
     members = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else ()

@@ -1,6 +1,6 @@
 """Tables whose columns are arrays of any shape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -32,6 +32,9 @@ class Detections(Rows):
     image: np.ndarray
     score: np.ndarray
     box: np.ndarray
+
+
+Found = Mapping[str, Detections]  # by label
 
 
 @dataclass(frozen=True)

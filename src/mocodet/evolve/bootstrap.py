@@ -5,13 +5,19 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
 
 from mocodet.evolve.examples import hardest
-from mocodet.settings import BootstrapSettings
+from mocodet.settings import Settings
 
 log = logging.getLogger(__name__)
 
 Model = TypeVar("Model")
+
+
+class BootstrapSettings(Settings):
+    rounds: NonNegativeInt = 1
+    negatives: PositiveInt = 4000
 
 
 def bootstrap(

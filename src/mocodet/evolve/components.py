@@ -7,17 +7,30 @@ component then adds a smaller one of its own.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
+from pydantic import Field, PositiveFloat
 
-from mocodet.evolve.bootstrap import bootstrap
+from mocodet.baselines.protocol import PART_MAPS
+from mocodet.core import hdf5
+from mocodet.evolve.bootstrap import BootstrapSettings, bootstrap
 from mocodet.evolve.examples import Examples
 from mocodet.evolve.selection import Selection
-from mocodet.evolve.store import Store, slices
-from mocodet.learners.folds import out_of_fold
+from mocodet.evolve.store import FeatureJob, Store, slices
+from mocodet.learners.folds import generator, out_of_fold
 from mocodet.learners.linear import Linear, fit_logistic
-from mocodet.learners.trees import Trees
-from mocodet.settings import ComponentSettings
+from mocodet.learners.trees import Trees, TreeSettings
+from mocodet.settings import Settings
+
+
+class ComponentSettings(Settings):
+    learner: Literal["trees", "linear"] = "trees"
+    trees: TreeSettings = TreeSettings()
+    linear_l2: PositiveFloat = 1000
+    own_share: float = Field(default=0.2, ge=0, le=1)
+    bootstrap: BootstrapSettings = BootstrapSettings()
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,29 @@ class ComponentDetectors:
         return np.unique(
             np.concatenate([correction.columns for correction in (self.pooled, *self.own, *self.parts)])
         )
+
+
+class ComponentsJob(FeatureJob):
+    name = "components"
+
+    calibration: Path
+    start: Path
+    selection: Path
+    settings: ComponentSettings
+    evolve_parts: bool
+    seed: int
+
+    def run(self, out: Path) -> None:
+        candidates, store = self.open_store()
+        examples, start = hdf5.load(self.calibration, "examples", Examples), hdf5.load(self.start, "score")
+        selections = hdf5.load(self.selection, "selections", tuple[Selection, ...])
+        parts = store.map_columns(PART_MAPS) if self.evolve_parts else []
+        rng = generator(self.seed, "components", self.label)
+        detectors = train_components(
+            store, examples, candidates.component, start, selections, self.settings, rng, parts
+        )
+        score, part_changes = evolved_scores(detectors, store, candidates.component, start, examples.fold)
+        hdf5.save(out, detectors=detectors, mocos=store.mocos, score=score, part_changes=part_changes)
 
 
 def train_components(
@@ -115,10 +151,14 @@ def train_components(
     return tuple(train_fold(fold, selection) for fold, selection in enumerate(selections))
 
 
-def corrections(
-    detectors: tuple[ComponentDetectors, ...], store: Store, component: np.ndarray, fold: np.ndarray
-) -> np.ndarray:
-    """For every candidate, the out-of-fold correction of its score, then of each evolving part."""
+def evolved_scores(
+    detectors: tuple[ComponentDetectors, ...],
+    store: Store,
+    component: np.ndarray,
+    start: np.ndarray,
+    fold: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Out of fold: every candidate's logit `start`, corrected; and the change of each evolving part."""
     columns = np.flatnonzero(np.bincount(np.concatenate([detector.columns for detector in detectors])))
 
     def correct(rows: np.ndarray) -> np.ndarray:
@@ -130,7 +170,8 @@ def corrections(
 
         return out_of_fold(detectors, fold[rows], predict)
 
-    return np.concatenate([correct(rows) for rows in slices(store.length)])
+    changes = np.concatenate([correct(rows) for rows in slices(store.length)])
+    return start + changes[:, 0], changes[:, 1:]
 
 
 def _fit(

@@ -2,16 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
 from mocodet.core.boxes import claim
 from mocodet.core.rows import Detections, Rows, Truth, runs
 from mocodet.learners.folds import UNSEEN, recentred, training_rows
 from mocodet.learners.linear import Linear
-from mocodet.settings import ExampleSettings
+from mocodet.settings import Fraction, Settings
 
 PER_OBJECT = 4
+
+
+class ExampleSettings(Settings):
+    positive: Fraction = 0.5
+    negative: Fraction = 0.4
+    hide_memorised: bool = True
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.negative > self.positive:
+            raise ValueError("negative must not exceed positive")
+        return self
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,70 @@ plus each component's own. Which candidate stands for an object, so its componen
 """
 
 import logging
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from pydantic import PositiveFloat, PositiveInt
 
-from mocodet.evolve.bootstrap import bootstrap
+from mocodet.core import hdf5
+from mocodet.evolve.bootstrap import BootstrapSettings, bootstrap
+from mocodet.evolve.components import ComponentDetectors
 from mocodet.evolve.examples import Examples
+from mocodet.jobs.job import ClassJob
+from mocodet.learners.folds import apply_linear
 from mocodet.learners.linear import Linear, fit_logistic
-from mocodet.settings import FusionSettings
+from mocodet.moco.descriptor import Moco
+from mocodet.settings import Settings
 
 log = logging.getLogger(__name__)
 
 MINOR = 0.1  # all weights but the evolved score's shared one are penalised 100 times as much
+
+
+class FusionSettings(Settings):
+    c: PositiveFloat = 0.01
+    relabel_rounds: PositiveInt = 3
+    bootstrap: BootstrapSettings = BootstrapSettings(rounds=2, negatives=1000)
+
+
+@dataclass(frozen=True)
+class Evolved:
+    """All that one iteration learns for one class. Tuples have a member for each fold."""
+
+    mocos: dict[str, Moco]  # the descriptors of the maps that it uses
+    detectors: tuple[ComponentDetectors, ...]
+    fusion: tuple[Linear, ...]
+
+    def fuse(
+        self, evolved: np.ndarray, previous: np.ndarray, component: np.ndarray, fold: np.ndarray
+    ) -> np.ndarray:
+        """The candidates' new logits, from their components' scores and the last iteration's."""
+        x = fusion_features(evolved, previous, component, len(self.detectors[0].own))
+        return apply_linear(self.fusion, x, fold)[:, 0]
+
+
+class FusionJob(ClassJob):
+    name = "fusion"
+
+    components: Path
+    previous: Path
+    candidates: Path
+    calibration: Path
+    settings: FusionSettings
+
+    def run(self, out: Path) -> None:
+        examples = hdf5.load(self.calibration, "examples", Examples)
+        detectors = hdf5.load(self.components, "detectors", tuple[ComponentDetectors, ...])
+        evolved, previous = hdf5.load(self.components, "score"), hdf5.load(self.previous, "score")
+        component = hdf5.load(self.candidates, "candidates/component")
+        x = fusion_features(evolved, previous, component, len(detectors[0].own))
+        trainings = map(examples.training, range(len(detectors)))
+        fusion = [train_fusion(x[rows], examples[rows], self.settings) for rows in trainings]
+        mocos = hdf5.load(self.components, "mocos", dict[str, Moco])
+        model = Evolved(mocos, detectors, examples.recentred(fusion, x))
+        score = model.fuse(evolved, previous, component, examples.fold)
+        hdf5.save(out, model=model, score=score, part_changes=hdf5.load(self.components, "part_changes"))
 
 
 def fusion_features(

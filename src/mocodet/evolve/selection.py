@@ -3,15 +3,28 @@
 import logging
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+from pydantic import PositiveInt
 
+from mocodet.core import hdf5
 from mocodet.evolve.examples import Examples, hardest
-from mocodet.evolve.store import Store
+from mocodet.evolve.store import FeatureJob, Store
+from mocodet.learners.folds import generator
 from mocodet.learners.linear import sigmoid
-from mocodet.settings import SelectionSettings
+from mocodet.learners.trees import TreeSettings
+from mocodet.settings import Settings
 
 log = logging.getLogger(__name__)
+
+
+class SelectionSettings(Settings):
+    screened: PositiveInt = 500
+    features: PositiveInt = 192
+    positives: PositiveInt = 3000
+    negatives: PositiveInt = 3000
+    trees: TreeSettings = TreeSettings(rounds=40, rate=0.1, feature_fraction=0.15)
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,25 @@ class Selection:
 
     pooled: np.ndarray
     components: tuple[np.ndarray, ...]
+
+
+class SelectionJob(FeatureJob):
+    name = "selection"
+
+    calibration: Path
+    start: Path
+    settings: SelectionSettings
+    iteration: int
+    folds: int
+    seed: int
+
+    def run(self, out: Path) -> None:
+        candidates, store = self.open_store()
+        examples, start = hdf5.load(self.calibration, "examples", Examples), hdf5.load(self.start, "score")
+        shape = self.folds, int(candidates.component.max(initial=0)) + 1
+        rng = generator(self.seed, "selection", self.label, self.iteration)
+        selections = select_features(store, examples, candidates.component, start, self.settings, shape, rng)
+        hdf5.save(out, selections=selections, origins=store.origins([own.pooled for own in selections]))
 
 
 def select_features(

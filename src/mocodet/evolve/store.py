@@ -1,19 +1,28 @@
 """The feature store: blocks of stored columns, which may be arrays or HDF5 datasets, read in slices."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
+from pydantic import Field
 
-from mocodet.core.rows import runs
+from mocodet.baselines.protocol import PART_MAPS
+from mocodet.core import hdf5
+from mocodet.core.rows import Candidates, runs
+from mocodet.jobs.job import ClassJob
+from mocodet.jobs.shards import class_rows
+from mocodet.learners.folds import apply_linear
+from mocodet.learners.linear import Linear
 from mocodet.moco.descriptor import Moco
 
 FORMAT, VERSION = "mocodet feature store", 1
 SLICE = 4096
-FINAL_MAP, DRAWN_MAP, PART_MAPS = "final map", "drawn map", "part maps"  # the blocks of context
+DRAWN_MAP = "drawn map"  # a block of context, as the baseline's own maps are
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,11 @@ class Block:
     name: str
     stored: Any
     moco: Moco | None = None
+
+    @classmethod
+    def of_codes(cls, file: h5py.File, name: str) -> "Block":
+        """From what `write_codes` wrote. Its rows are read when asked for."""
+        return cls(name, hdf5.dataset(file["codes"]), hdf5.read(file, "moco", Moco))
 
     @property
     def width(self) -> int:
@@ -86,6 +100,38 @@ class Store:
         return [(*origin, count) for origin, count in counts.items()]
 
 
+def write_codes(path: Path, name: str, moco: Moco, pieces: Iterable[np.ndarray]) -> None:
+    with hdf5.create(path) as file:
+        hdf5.write_all(file, format=FORMAT, version=VERSION, name=name, moco=moco)
+        for codes in pieces:
+            hdf5.append(file, "codes", codes)
+
+
+class FeatureJob(ClassJob):
+    """A job that reads a class's store. It has an input for each block, named after the job that wrote it."""
+
+    candidates: Path
+    pooling: list[Path] = Field(default_factory=list)
+    descriptors: list[Path] = Field(default_factory=list)
+    appearance: Path | None = None
+    store: Path | None = None
+    part_store: Path | None = None
+
+    def open_store(self) -> tuple[Candidates, Store]:
+        """The blocks come in the order in which a detector's stages add them."""
+        candidates = hdf5.load(self.candidates, "candidates", Candidates)
+        blocks = [Block("baseline", candidates.features)]
+        if self.pooling:
+            blocks.append(Block("learned", class_rows(self.pooling, self.label)))
+        if self.descriptors:
+            blocks.append(Block("descriptors", class_rows(self.descriptors, self.label)))
+        if self.appearance:
+            blocks.append(Block("appearance", hdf5.load(self.appearance, "features")))
+        for file in map(hdf5.open_file, filter(None, [self.store, self.part_store])):
+            blocks.append(Block.of_codes(file, hdf5.read(file, "name", str)))
+        return candidates, Store(blocks)
+
+
 def read_rows(stored: Any, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """Ascending rows of an array or dataset, a slice at a time, each with its place among `rows`."""
     if isinstance(stored, np.ndarray) and len(stored) <= SLICE:
@@ -94,6 +140,17 @@ def read_rows(stored: Any, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray
     for _, place in runs(rows // SLICE):
         wanted = rows[place]
         yield place, stored[wanted[0] : wanted[-1] + 1][wanted - wanted[0]]
+
+
+def gather_rows(stored: Any, rows: np.ndarray) -> np.ndarray:
+    return np.concatenate([stored[0:0], *(values for _, values in read_rows(stored, rows))])
+
+
+def linear_scores(models: tuple[Linear, ...], stored: Any, fold: np.ndarray) -> np.ndarray:
+    """The out-of-fold outputs for every row of an array or dataset."""
+    return np.concatenate(
+        [apply_linear(models, gather_rows(stored, rows), fold[rows]) for rows in slices(len(fold), SLICE)]
+    )
 
 
 def slices(length: int, size: int = 4 * SLICE) -> list[np.ndarray]:

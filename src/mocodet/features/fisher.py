@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
+from pydantic import Field, PositiveInt
 
 from mocodet.core.kernels import kernel
 from mocodet.features.fhog import ORIENTATIONS, gradients, histograms
 from mocodet.features.resize import planar, resize
-from mocodet.settings import CodebookSettings
+from mocodet.settings import Settings
 
 WORKING_SIZE = 500  # the longer side of the finest scale
 SCALES = 5  # half an octave apart
@@ -25,6 +26,12 @@ GAIN = 24  # stored bytes are this many times the entries of a vector whose mean
 SCENE_REGIONS = np.array([[0, 0, 1, 1], [0, 0, 1, 1 / 3], [0, 1 / 3, 1, 2 / 3], [0, 2 / 3, 1, 1]])
 
 _OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [1 / 2, 1 / 2, -1]], np.float32) / 255
+
+
+class CodebookSettings(Settings):
+    gradient_words: int = Field(default=64, ge=1, le=1024)
+    colour_words: int = Field(default=32, ge=1, le=1024)
+    images: PositiveInt = 200
 
 
 class Patches(NamedTuple):

@@ -1,6 +1,6 @@
-"""`results/cache/`: a stage's files live in a folder named by the hash of everything that they depend on.
+"""`results/cache/`: a job's output lives in a folder named by the hash of everything that they depend on.
 
-Runs that agree up to a stage therefore share its files, and an edit leads to new folders for the stages
+Runs that agree up to a job therefore share its files, and an edit leads to new folders for the jobs
 that it affects. Each folder's `settings.json` holds what was hashed, and tells its jobs what to read.
 """
 
@@ -34,25 +34,27 @@ def slug(label: str) -> str:
     return label if plain == label else f"{plain}-{digest(label)[:8]}"
 
 
-def update(path: StrPath, content: bytes) -> str:
+def update(path: StrPath, content: bytes) -> Path:
     """Write a file unless it holds `content` already, so that its time moves only with its content."""
     if not Path(path).exists() or Path(path).read_bytes() != content:
         write_bytes(path, content)
-    return str(path)
+    return Path(path)
 
 
-def table_path(name: str) -> str:
-    return f"{CACHE}/tables/{name}.json"
+def table_path(name: str) -> Path:
+    return Path(CACHE, "tables", f"{name}.json")
 
 
-def add_stage(stage: str, spec: dict[str, Any]) -> str:
-    folder = f"{CACHE}/{stage}/{digest(spec)}"
-    update(f"{folder}/settings.json", as_json(spec).encode())
-    return folder
+def save_table(columns: dict[str, list], name: str | None = None) -> Path:
+    """By default the file is named by its content."""
+    text = json.dumps(columns)
+    return update(table_path(name or digest(text)), text.encode())
 
 
-def read_spec(folder: StrPath) -> dict[str, Any]:
-    return json.loads((Path(folder) / "settings.json").read_bytes())
+def copy_model(file: Path) -> Path:
+    """A copy that is named by its content, so that a model that is moved or touched is not a new one."""
+    content = file.read_bytes()
+    return update(f"{CACHE}/models/{digest(content.hex())}{file.suffix}", content)
 
 
 def prune(used: Iterable[str]) -> Iterator[Path]:

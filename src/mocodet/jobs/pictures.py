@@ -7,8 +7,8 @@ import numpy as np
 
 from mocodet.data.images import load_image
 from mocodet.features.working_size import Picture, WorkingSize
+from mocodet.jobs.annotations import read_columns
 from mocodet.jobs.cache import table_path
-from mocodet.jobs.labels import read_columns
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from mocodet.core import hdf5
 from mocodet.core.rows import Detections
-from mocodet.jobs.labels import read_images, read_truths
+from mocodet.jobs.annotations import read_images, read_truths
+from mocodet.jobs.events import VERDICT
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import class_figures, mean_figure
 
@@ -19,8 +20,9 @@ log = logging.getLogger(__name__)
 class Step:
     name: str
     detections: dict[str, Detections]
-    delta: float
-    kept: bool = True  # if not, the detections and delta are those of the step before
+    out_of_fold: float  # the mean figure of the training images: the paper's delta
+    by_class: dict[str, float]
+    kept: bool = True  # if not, the detections and the figure are those of the step before
 
 
 def load_step(path: Path) -> Step:
@@ -34,10 +36,10 @@ def measure(
     fold, metric = read_images(images).fold, PROTOCOLS[protocol]
     members = fold == np.arange(fold.max() + 1)[:, None]
     figures = class_figures(detections, read_truths(boxes, detections), members, protocol)
-    step = Step(name, detections, mean_figure(figures))
+    step = Step(name, detections, mean_figure(figures), figures)
     listing = ", ".join(f"{label} {figure:.1f}" for label, figure in figures.items())
-    log.info("%s: %s %.2f on the training images (%s)", name, metric.measure, step.delta, listing)
-    if rival and not metric.sign * (step.delta - rival.delta) > 0:
-        log.info("%s does not beat %.2f, and is dropped", name, rival.delta)
+    log.info("%s: out-of-fold %s %.2f (%s)", name, metric.measure, step.out_of_fold, listing, extra=VERDICT)
+    if rival and not metric.sign * (step.out_of_fold - rival.out_of_fold) > 0:
+        log.info("%s does not beat %.2f, and is dropped", name, rival.out_of_fold, extra=VERDICT)
         return replace(rival, name=name, kept=False)
     return step

@@ -3,8 +3,7 @@
 import lightgbm
 import numpy as np
 
-from mocodet.learners.trees import Trees
-from mocodet.settings import TreeSettings
+from mocodet.learners.trees import Trees, TreeSettings
 
 MIN_LEAF = 20
 

@@ -75,7 +75,7 @@ def recentred(
 
     A fold's inputs come from its own earlier models, and are off by a constant. The next model learns to undo
     the other folds' constants, which adds to this one's, so from stage to stage the folds would drift apart.
-    A bias changes no ranking within a fold, which is all that delta sees.
+    A bias changes no ranking within a fold, which is all that the out-of-fold figure sees.
     """
     from scipy.optimize import brentq
 

@@ -5,8 +5,18 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from mocodet.core.kernels import kernel
+from mocodet.settings import Fraction, Settings
+
+
+class TreeSettings(Settings):
+    rounds: NonNegativeInt = 150
+    depth: int = Field(default=3, ge=1, le=8)
+    rate: Fraction = 0.05
+    feature_fraction: Fraction = 0.15
+    l2: PositiveFloat = 50
 
 
 @dataclass(frozen=True)

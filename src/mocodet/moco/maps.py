@@ -25,7 +25,14 @@ def final_neighbourhoods(
 def drawn_neighbourhoods(
     grid: Grid, candidates: Candidates, logits: np.ndarray, lattice: Lattice, hidden: np.ndarray | None = None
 ) -> np.ndarray:
-    """As `final_neighbourhoods`, of a map that is drawn from the candidates' logits alone.
+    """As `final_neighbourhoods`, of `drawn_map`."""
+    return neighbourhoods(grid, [drawn_map(grid, candidates, logits, hidden)], candidates.cell, lattice)
+
+
+def drawn_map(
+    grid: Grid, candidates: Candidates, logits: np.ndarray, hidden: np.ndarray | None = None
+) -> np.ndarray:
+    """A flat map that is drawn from the candidates' logits alone.
 
     Around an object that the baseline was trained on, its own map has a peak that no new object gets, and
     a detector would learn to look for that. This map leaves out the `hidden` windows and knows no others.
@@ -33,9 +40,7 @@ def drawn_neighbourhoods(
     order = np.argsort(-logits, kind="stable")
     order = order if hidden is None else order[~hidden[order]]
     blank, changes = np.full(grid.starts[-1], BLANK, np.uint8), DRAWN_GAIN * np.maximum(logits - FAINTEST, 0)
-    return neighbourhoods(
-        grid, evolved(grid, blank, candidates[order], changes[order, None]), candidates.cell, lattice
-    )
+    return evolved(grid, blank, candidates[order], changes[order, None])[0]
 
 
 def part_neighbourhoods(

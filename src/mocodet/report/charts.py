@@ -9,12 +9,11 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mocodet.core.rows import Detections, Truth
+from mocodet.core.rows import Detections, Found, Truth
 from mocodet.metrics import caltech
 from mocodet.metrics.rows import outcomes, targets
 from mocodet.metrics.voc import IGNORED, TRUE, tally
 from mocodet.report.pictures import data_url
-from mocodet.stages.context import Found
 
 COLUMNS, POINTS = 5, 300
 BINS = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001])

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mocodet.core.boxes import area
-from mocodet.core.rows import Detections, Truth
+from mocodet.core.rows import Detections, Found, Truth
 from mocodet.metrics.rows import outcomes, targets
 from mocodet.metrics.voc import FALSE, TRUE
 from mocodet.report.faults import KINDS, kinds, nearest
-from mocodet.stages.context import Found
 
 SHOWN = 6
 SAME = 0.3  # the IoU at which two false detections are the same mistake

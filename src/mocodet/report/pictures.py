@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
-from functools import cache
 from io import BytesIO
 
 import numpy as np
@@ -10,12 +9,10 @@ from matplotlib import colormaps
 from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 
-from mocodet.baselines.dpm.model import Component
 from mocodet.moco.public import ResponseMaps
 from mocodet.settings import Lattice
 
 THUMBNAIL, MAP_WIDTH = 180, 320
-GLYPH = 9  # pixels for a part's cell
 COLOURS = {True: "#00e08a", False: "#ff4d5e", None: "#ffd23f"}
 
 
@@ -57,31 +54,8 @@ def heat(maps: Sequence[ResponseMaps], level: int, size: np.ndarray) -> list[str
     return [_encoded(Image.fromarray(own), "png") for own in colours]
 
 
-def filters(component: Component) -> str:
-    """The root's positive weights as oriented strokes and, beside it, the parts at their anchors."""
-    root = _strokes(component.root, 2 * GLYPH)
-    panels = [root]
-    if len(component.parts):
-        panels += [np.full((len(root), 4), 255), placed := root // 4]
-        for part, (y, x) in zip(component.parts, component.anchors * GLYPH, strict=True):
-            framed = np.pad(_strokes(part, GLYPH)[1:-1, 1:-1], 1, constant_values=150)
-            window = placed[max(y, 0) : y + len(framed), max(x, 0) : x + len(framed)]
-            window[:] = framed[: window.shape[0], : window.shape[1]]
-    return _encoded(Image.fromarray(np.hstack(panels).astype(np.uint8)), "jpeg")
-
-
-def _strokes(weights: np.ndarray, side: int) -> np.ndarray:
-    strengths = np.maximum(weights[..., :27], 0).reshape(*weights.shape[:2], 3, 9).sum(axis=2) ** 2
-    cells = np.einsum("yxo,oij->yixj", strengths, _glyphs(side)).reshape(len(weights) * side, -1)
-    return (255 * np.sqrt(cells / max(cells.max(), 1e-12))).astype(np.int64)
-
-
-@cache
-def _glyphs(side: int) -> np.ndarray:
-    """For each orientation, the edge that has that gradient."""
-    y, x = np.indices((side, side)) - (side - 1) / 2
-    angle = np.deg2rad(20 * np.arange(9))[:, None, None]
-    return np.maximum(1 - np.abs(x * np.cos(angle) + y * np.sin(angle)), 0) ** 2 * (np.hypot(x, y) < side / 2)
+def drawing(pixels: np.ndarray) -> str:
+    return _encoded(Image.fromarray(pixels), "jpeg")
 
 
 def _encoded(picture: Image.Image, kind: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import joblib
 import pandas as pd
 
-from mocodet.baselines.external.candidates import apparent_sizes, are_probabilities, as_logits, check_crowding
+from mocodet.baselines.external.tables import apparent_sizes, are_probabilities, as_logits, check_crowding
 from mocodet.core.errors import InputError
 from mocodet.core.threads import one_thread
 from mocodet.data.dataset import Dataset

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mocodet.baselines.external.candidates import are_probabilities, as_logits, check_crowding
+from mocodet.baselines.external.tables import are_probabilities, as_logits, check_crowding
 from mocodet.chain import Chain
 from mocodet.core.errors import InputError
 from mocodet.core.files import write_text
 from mocodet.data.dataset import Dataset
+from mocodet.jobs.annotations import read_truths
 from mocodet.jobs.cache import CACHE
-from mocodet.jobs.labels import read_truths
 from mocodet.learners.folds import generator
 from mocodet.report.comparison import MEAN, compare
 from mocodet.rescore.rescorer import VARIANTS, Rescorer, Variant
 from mocodet.workflow.delivery.conclusion import Conclusion
-from mocodet.workflow.launch import launch, save_run
+from mocodet.workflow.launch import launch
+from mocodet.workflow.saved import save_run
 
 MIN_IMAGES = 20
 PROTOCOL = "voc12"  # the area under the curve is steadier than 11 points of it
@@ -67,10 +68,10 @@ def fit_rescorer(
             launch(list(files.values()), cores, Path(log.name))
         Path(log.name).unlink()
         variants, gains = {}, {}
-        for key, name in VARIANTS.items():
-            done = Conclusion(files[key], Path(CACHE, "runs", f"{name}.json"))
+        for key in VARIANTS:
+            done = Conclusion(files[key])
             gaining, gains[key] = _judged(done)
-            variants[key] = Variant(Chain.open(done.files["detector"]), labels, gaining)
+            variants[key] = Variant(Chain.open(done.ending.detector), gaining)
     return Rescorer(names, probabilities, variants), gains
 
 
@@ -78,7 +79,7 @@ def _judged(done: Conclusion) -> tuple[list[str], pd.DataFrame]:
     """The classes that gain, and the gains when only those are changed."""
     before, after = done.steps["baseline"].detections, done.last.detections
     truths, every = (
-        read_truths(done.plan["inputs"]["training_boxes"], before),
+        read_truths(done.plan.inputs.training_boxes, before),
         np.ones(len(done.images), bool),
     )
 

@@ -1,12 +1,12 @@
 """What `mocodet rescore fit` learns, its file, and applying it to a table of detections."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from mocodet.baselines.external.candidates import as_candidates
+from mocodet.baselines.external.baseline import External
 from mocodet.chain import VERSION as CHAIN_VERSION
 from mocodet.chain import Chain
 from mocodet.core import hdf5
@@ -15,39 +15,37 @@ from mocodet.core.files import StrPath
 from mocodet.core.rows import Detections
 from mocodet.features.working_size import Picture
 from mocodet.learners.linear import sigmoid
-from mocodet.stages.image import ClassState, ImageState
 
-FORMAT, VERSION = "mocodet rescorer", 1
+VERSION, SEALED_SINCE = 2, 2
 VARIANTS = {True: "with-images", False: "without-images"}
 
 
 @dataclass(frozen=True)
 class Variant:
-    """The stages for detections with their images, or for detections alone. The chain has no models."""
+    """The stages for detections with their images, or for detections alone."""
 
     chain: Chain
-    labels: list[str]
     gaining: list[str]  # the other classes are only context, and keep their scores
+
+    @property
+    def labels(self) -> list[str]:
+        return self.chain.labels
 
     def probabilities(
         self, found: pd.DataFrame, pixels: np.ndarray | None, size: tuple[int, int]
     ) -> np.ndarray:
         """For one image's rows, whose scores are logits."""
-        scene = ImageState(
-            Picture(np.empty((0, 0, 3)), size) if pixels is None else self.chain.working(pixels)
-        )
         table = Detections(
             np.zeros(len(found), np.int32), found["score"].to_numpy(), found[CORNERS].to_numpy()
         )
         labels = found["label"].to_numpy()
         rows = {label: np.flatnonzero(labels == label) for label in self.labels}
-        for label, own in rows.items():
-            scene.classes[label] = ClassState(*as_candidates(table[own], np.array(size)))
-        for stage in self.chain.stages:
-            stage.apply(scene)
+        told = External(self.labels, {label: table[own] for label, own in rows.items()})
+        picture = Picture(np.empty((0, 0, 3)), size) if pixels is None else self.chain.working(pixels)
+        detections = replace(self.chain, baseline=told).run(picture).detections
         out = np.empty(len(found))
         for label, own in rows.items():  # the stages change the order of the boxes, and none of them
-            rescored = scene.detections[label]
+            rescored = detections[label]
             out[own[_by_box(table[own])]] = sigmoid(rescored.score[_by_box(rescored)])
         return out
 
@@ -59,10 +57,9 @@ class Rescorer:
     variants: Mapping[bool, Variant]  # by whether there are images
 
     def save(self, path: StrPath) -> None:
-        with hdf5.create(path) as file:
-            hdf5.write_all(
-                file, format=FORMAT, version=VERSION, names=self.names, probabilities=self.probabilities
-            )
+        with hdf5.create(path, sealed=True) as file:
+            hdf5.write_all(file, format="mocodet rescorer", version=VERSION)
+            hdf5.write_all(file, names=self.names, probabilities=self.probabilities)
             for with_images, variant in self.variants.items():
                 group = file.create_group(VARIANTS[with_images])
                 hdf5.write_all(group, version=CHAIN_VERSION, labels=variant.labels, gaining=variant.gaining)
@@ -70,18 +67,17 @@ class Rescorer:
 
     @classmethod
     def open(cls, path: StrPath) -> "Rescorer":
-        with hdf5.diagnosing(path, "rescorer"), hdf5.open_file(path) as file:
-            hdf5.check_format(file, FORMAT)
-            hdf5.check_version(file, VERSION)
+        with hdf5.opened(path, "rescorer", VERSION, SEALED_SINCE) as (file, _):
             variants = {}
             for with_images, name in VARIANTS.items():
-                chain = Chain.read(group := file[name], hdf5.check_version(group, CHAIN_VERSION))
+                group = file[name]
+                chain = Chain.read(group, hdf5.check_version(group, CHAIN_VERSION, path), path)
+                baseline = External(hdf5.read(group, "labels", list))  # version 1 has an empty DPM there
                 variants[with_images] = Variant(
-                    chain, *(hdf5.read(group, key, list) for key in ("labels", "gaining"))
+                    replace(chain, baseline=baseline), hdf5.read(group, "gaining", list)
                 )
-            return cls(
-                hdf5.read(file, "names", dict[str, str]), hdf5.read(file, "probabilities", bool), variants
-            )
+            names = hdf5.read(file, "names", dict[str, str])
+            return cls(names, hdf5.read(file, "probabilities", bool), variants)
 
 
 def _by_box(found: Detections) -> np.ndarray:

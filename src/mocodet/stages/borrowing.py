@@ -7,15 +7,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from pydantic import Field
 
 from mocodet.core.boxes import iou
 from mocodet.core.grids import Grid
 from mocodet.core.nms import suppress
 from mocodet.core.rows import Candidates, Detections
-from mocodet.settings import BorrowingSettings
+from mocodet.settings import Settings
 
 OVERLAP = 0.7  # a box with more IoU than this with a candidate adds nothing
 SCORE = -1.2  # of a borrowed box: just below those that the class's own model passed
+
+
+class BorrowingSettings(Settings):
+    boxes: int = Field(default=40, ge=0, le=1000)
+    above: float = 0.2
 
 
 def widened(

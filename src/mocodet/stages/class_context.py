@@ -5,45 +5,60 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import PositiveFloat
 
 from mocodet.core.boxes import area, intersection, iou
-from mocodet.core.rows import Detections, Truth, same_image
-from mocodet.learners.folds import UNSEEN
+from mocodet.core.rows import Detections, Found, Truth, same_image
+from mocodet.jobs.annotations import Images
+from mocodet.jobs.planner import Planner
 from mocodet.learners.linear import sigmoid
-from mocodet.stages.context import (
+from mocodet.settings import Settings
+from mocodet.stages.corrections import (
     ABSENT,
     Corrections,
     Features,
-    Found,
     best_scores,
     corrected,
     fit_corrections,
 )
-from mocodet.stages.image import ImageState
+from mocodet.stages.draft import Draft
+from mocodet.stages.rescoring import Rescoring, RescoringJob
+
+
+class ClassContextSettings(Settings):
+    enabled: bool = True
+    l2: PositiveFloat = 10
 
 
 @dataclass(frozen=True)
-class ClassContext:
+class ClassContext(Rescoring):
     classes: Corrections
 
-    @classmethod
-    def train(
-        cls,
-        found: Found,
-        truths: Mapping[str, Truth],
-        sizes: np.ndarray,
-        fold: np.ndarray,
-        folds: int,
-        l2: float,
-    ) -> "ClassContext":
-        """`sizes` and `fold` have a row for each image."""
-        return cls(fit_corrections(found, _features(found, sizes), truths, fold, folds, l2))
+    sections = {"class_context": (ClassContextSettings, ClassContextSettings())}
 
-    def __call__(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:
+    @classmethod
+    def plan(cls, plan: Planner, before: Draft) -> Draft:
+        if not (settings := plan.run.class_context).enabled:
+            return before
+        return cls.plan_job(plan, before, ClassContextJob, plan.run.drop_unhelpful, settings=settings)
+
+    @classmethod
+    def fit(
+        cls, found: Found, truths: Mapping[str, Truth], images: Images, folds: int, l2: float
+    ) -> "ClassContext":
+        return cls(fit_corrections(found, _features(found, images.size), truths, images.fold, folds, l2))
+
+    def rescore(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:
         return corrected(found, _features(found, sizes), self.classes, fold)
 
-    def apply(self, scene: ImageState) -> None:
-        scene.detections = self(scene.detections, scene.sizes, np.array([UNSEEN]))
+
+class ClassContextJob(RescoringJob):
+    name = "class_context"
+
+    settings: ClassContextSettings
+
+    def fit(self, found: Found, truths: Mapping[str, Truth], images: Images) -> ClassContext:
+        return ClassContext.fit(found, truths, images, self.folds, self.settings.l2)
 
 
 def _features(found: Found, sizes: np.ndarray) -> Features:

@@ -1,53 +1,130 @@
-"""One iteration of the evolution, as a stage of the detector.
+"""One iteration of Algorithm 1. `plan` and `apply` take the same steps: over all images, and in one."""
 
-The workflow runs these same steps as separate rules, over all images at once.
-"""
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from dataclasses import dataclass
+from mocodet.baselines.protocol import FINAL_MAP, PART_MAPS
+from mocodet.core.errors import InputError
+from mocodet.evolve.components import ComponentSettings, ComponentsJob, evolved_scores
+from mocodet.evolve.decision import EvolutionSettings
+from mocodet.evolve.fusion import Evolved, FusionJob, FusionSettings
+from mocodet.evolve.maps import MapSettings, MapsJob, PartStoreJob, StoreJob, read_map
+from mocodet.evolve.selection import SelectionJob, SelectionSettings
+from mocodet.evolve.store import DRAWN_MAP, Block, Store
+from mocodet.jobs.planner import Planner
+from mocodet.jobs.run import RunSettings
+from mocodet.settings import MocoSettings
+from mocodet.stages.draft import Draft
+from mocodet.stages.evaluation import evaluated
+from mocodet.stages.image import ImageState
+from mocodet.stages.stage import Stage
 
-from mocodet.evolve.components import ComponentDetectors, corrections
-from mocodet.evolve.fusion import fusion_features
-from mocodet.evolve.store import DRAWN_MAP, FINAL_MAP, Block, Store
-from mocodet.learners.folds import apply_linear
-from mocodet.learners.linear import Linear
-from mocodet.moco.descriptor import Moco
-from mocodet.moco.maps import drawn_neighbourhoods, final_neighbourhoods, part_neighbourhoods
-from mocodet.stages.image import ClassState, ImageState
-
-
-@dataclass(frozen=True)
-class Evolved:
-    """One class's evolved detector."""
-
-    mocos: dict[str, Moco]  # the descriptors of the maps that it uses
-    detectors: tuple[ComponentDetectors, ...]
-    fusion: tuple[Linear, ...]
-
-    def context(self, state: ClassState) -> list[Block]:
-        grid, candidates, blocks = state.grid, state.candidates, []
-        for name, moco in self.mocos.items():
-            if name == FINAL_MAP:
-                values = final_neighbourhoods(
-                    grid, state.final_map, candidates, state.score - state.calibrated, moco.lattice
-                )
-            elif name == DRAWN_MAP:
-                values = drawn_neighbourhoods(grid, candidates, state.score, moco.lattice)
-            else:
-                values = part_neighbourhoods(grid, state.parts, candidates, state.part_changes, moco.lattice)
-            blocks.append(Block(name, moco.encode(values, candidates.mirrored), moco))
-        return blocks
+MAP_NAMES = {"final": FINAL_MAP, "drawn": DRAWN_MAP, "parts": PART_MAPS}  # from the config's words
 
 
 @dataclass(frozen=True)
-class Iteration:
+class Iteration(Stage):
     classes: dict[str, Evolved]
 
-    def apply(self, scene: ImageState) -> None:
-        for label, state in scene.classes.items():
-            model, component = self.classes[label], state.candidates.component
-            state.context = model.context(state)
-            changes = corrections(model.detectors, Store(state.blocks + state.context), component, state.fold)
-            x = fusion_features(
-                state.start + changes[:, 0], state.score, component, len(model.detectors[0].own)
+    repeats = True
+    sections = {
+        "maps": (MapSettings, MapSettings()),
+        "moco": (MocoSettings, MocoSettings()),
+        "selection": (SelectionSettings, SelectionSettings()),
+        "components": (ComponentSettings, ComponentSettings()),
+        "fusion": (FusionSettings, FusionSettings()),
+        "evolution": (EvolutionSettings, EvolutionSettings()),
+    }
+
+    @classmethod
+    def check(cls, run: RunSettings) -> None:
+        use = run.maps.use
+        if use is not None and run.maps.evolve_parts and "parts" not in use:
+            raise ValueError("maps.evolve_parts needs parts in maps.use")
+        if {"final", "drawn"} <= set(use or ()):
+            raise ValueError("maps.use takes final or drawn, not both")
+        if run.scan.fast and run.maps.need_the_baselines:
+            raise ValueError("with scan.fast, maps.use can only be [drawn] or [], and no parts can evolve")
+
+    @classmethod
+    def plan(cls, plan: Planner, before: Draft) -> Draft:
+        run, number = plan.run, before.iterations + 1
+        draft = before.with_features(**_plan_context(plan, before))
+        shared: dict = draft.features | {
+            "calibration": before.calibration,
+            "start": before.start,
+            "seed": run.seed,
+        }
+        selection = plan.add(
+            SelectionJob(settings=run.selection, iteration=number, folds=run.folds, **shared)
+        )
+        components = plan.add(
+            ComponentsJob(
+                selection=selection, settings=run.components, evolve_parts=run.maps.evolve_parts, **shared
             )
-            state.score, state.part_changes = apply_linear(model.fusion, x, state.fold)[:, 0], changes[:, 1:]
+        )
+        fusion = plan.add(
+            FusionJob(
+                components=components,
+                previous=before.scores,
+                candidates=before.candidates,
+                calibration=before.calibration,
+                settings=run.fusion,
+            )
+        )
+        draft = replace(draft, scores=fusion, iterations=number).with_stage(cls, {"classes": fusion})
+        return evaluated(plan, draft, "iteration")
+
+    def apply(self, image: ImageState) -> None:
+        for label, state in image.classes.items():
+            model, candidates = self.classes[label], state.candidates
+            state.context = [
+                Block(name, moco.encode(read_map(name, state, moco.lattice), candidates.mirrored), moco)
+                for name, moco in model.mocos.items()
+            ]
+            store = Store(state.blocks + state.context)
+            evolved, state.part_changes = evolved_scores(
+                model.detectors, store, candidates.component, state.start, state.fold
+            )
+            state.score = model.fuse(evolved, state.score, candidates.component, state.fold)
+
+    @property
+    def maps(self) -> set[str]:
+        return {name for model in self.classes.values() for name in model.mocos}
+
+
+def _plan_context(plan: Planner, before: Draft) -> dict[str, Path]:
+    """The MOCO features of the latest detector's maps."""
+    run, scan, names = plan.run, plan.all(before.scan), _maps_to_read(plan.run, before)
+    context = {}
+    for name in names - {PART_MAPS}:  # the final map or the drawn one
+        maps = plan.add(
+            MapsJob(
+                scan=scan,
+                calibration=before.calibration,
+                previous=before.scores,
+                map_name=name,
+                lattice=run.maps.lattice,
+            )
+        )
+        context["store"] = plan.add(
+            StoreJob(maps=maps, candidates=before.candidates, settings=run.moco, seed=run.seed)
+        )
+    if PART_MAPS in names & before.maps:
+        previous = before.scores if run.maps.evolve_parts and before.iterations else None
+        context["part_store"] = plan.add(
+            PartStoreJob(
+                scan=scan, previous=previous, lattice=run.scan.part_lattice, settings=run.moco, seed=run.seed
+            )
+        )
+    return context
+
+
+def _maps_to_read(run: RunSettings, draft: Draft) -> set[str]:
+    if run.maps.need_the_baselines and not draft.maps:
+        raise InputError("config: this baseline has no maps of its own; maps.use can only be [drawn] or []")
+    if run.maps.use is not None:
+        return {MAP_NAMES[word] for word in run.maps.use}
+    # A baseline's own maps give away the objects that it has memorised.
+    telltale = draft.source.memorised and run.examples.hide_memorised and not run.maps.evolve_parts
+    return {DRAWN_MAP} if telltale or not draft.maps else set(draft.maps)

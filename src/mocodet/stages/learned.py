@@ -1,35 +1,167 @@
-"""The first stage of a detector with learned features."""
+"""Learned features: one pass of a frozen network widens the candidates and describes each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from pydantic import Field, PositiveFloat
 
+from mocodet.core import hdf5
 from mocodet.core.grids import Grid
 from mocodet.core.rows import Candidates
 from mocodet.evolve.store import Block
-from mocodet.features.backbone.embedding import Backbone
+from mocodet.features.backbone.embedding import SAMPLED_IMAGES, Backbone
 from mocodet.features.backbone.pooling import pool
-from mocodet.learners.folds import UNSEEN, apply_linear
+from mocodet.features.backbone.weights import Weights
+from mocodet.features.working_size import WorkingSize
+from mocodet.jobs.annotations import read_images
+from mocodet.jobs.job import Job, ShardJob
+from mocodet.jobs.pictures import load_pictures, sampled_files, shard_files
+from mocodet.jobs.planner import Planner
+from mocodet.jobs.run import RunSettings
+from mocodet.jobs.shards import ScannedShard, class_groups, write_shard
+from mocodet.learners.folds import UNSEEN, apply_linear, generator
 from mocodet.learners.linear import Linear
-from mocodet.settings import BorrowingSettings
-from mocodet.stages.borrowing import widened
+from mocodet.settings import Settings
+from mocodet.stages.borrowing import BorrowingSettings, widened
+from mocodet.stages.draft import Draft
 from mocodet.stages.image import ImageState
+from mocodet.stages.scenes import plan_scenes
+from mocodet.stages.stage import Stage
+
+
+class LearnedSettings(Settings):
+    enabled: bool = False
+    backbone: str = Field(default="facebook/dinov2-small", min_length=1)
+    megapixels: float = Field(default=0.125, ge=0.01, le=1)
+    channels: int = Field(default=256, ge=8, le=512)
+    scene_l2: PositiveFloat = 1
+    box_l2: PositiveFloat = 0.02
+    refinement_l2: PositiveFloat = 3000
+    borrowing: BorrowingSettings = BorrowingSettings()
 
 
 @dataclass(frozen=True)
-class Learned:
+class Learned(Stage):
     backbone: Backbone
     scenes: tuple[Linear, ...]
     borrowing: BorrowingSettings
 
-    def apply(self, scene: ImageState) -> None:
-        cells, whole = self.backbone(scene.picture.pixels)
-        scene.presence = apply_linear(self.scenes, whole[None], np.array([UNSEEN]))
-        classes = [(state.candidates, state.grid) for state in scene.classes.values()]
-        described = describe(classes, cells, scene.presence[0], scene.sizes[0], self.borrowing)
-        for (label, state), (candidates, rows) in zip(scene.classes.items(), described, strict=True):
-            scene.classes[label] = replace(state, candidates=candidates)
-            scene.classes[label].blocks.append(Block("learned", rows))
+    sections = {"learned": (LearnedSettings, LearnedSettings())}
+
+    @classmethod
+    def check(cls, run: RunSettings) -> None:
+        if not run.learned.enabled:
+            return
+        if run.maps.need_the_baselines:  # borrowed candidates have none
+            raise ValueError(
+                "with learned.enabled, maps.use can only be [drawn] or [], and no parts can evolve"
+            )
+        if run.baseline.all_classes and run.classes:
+            raise ValueError(
+                "learned features need baseline.all_classes: false, as classes borrow from each other"
+            )
+
+    @classmethod
+    def plan(cls, plan: Planner, before: Draft) -> Draft:
+        """The widened candidates, with their features, take the place of the scan's."""
+        settings, inputs = plan.run.learned, plan.inputs
+        if not settings.enabled:
+            return before
+        whitening = plan.add(
+            WhiteningJob(
+                shards=list(inputs.training_shards),
+                weights=Weights.find(settings.backbone),
+                megapixels=settings.megapixels,
+                channels=settings.channels,
+                working=inputs.working,
+                seed=plan.run.seed,
+            )
+        )
+        embedding = plan.add(EmbeddingJob(whitening=whitening, working=inputs.working))
+        scenes = plan_scenes(plan, embedding, settings.scene_l2, scale=1)
+        pooling = plan.add(
+            PoolingJob(
+                scan=before.scan,
+                embedding=embedding,
+                scenes=scenes,
+                images=inputs.images,
+                settings=settings.borrowing,
+                spans=inputs.spans,
+            )
+        )
+        draft = replace(before, scan=pooling, maps=frozenset(), scenes=scenes)
+        fields = {"backbone": whitening, "scenes": scenes, "borrowing": settings.borrowing}
+        return draft.with_features(pooling=plan.all(pooling)).with_stage(cls, fields)
+
+    def facts(self) -> dict[str, Any]:
+        return {"backbone": asdict(self.backbone.weights)}
+
+    def apply(self, image: ImageState) -> None:
+        cells, whole = self.backbone(image.picture.pixels)
+        image.presence = apply_linear(self.scenes, whole[None], np.array([UNSEEN]))
+        classes = [(state.candidates, state.grid) for state in image.classes.values()]
+        described = describe(classes, cells, image.presence[0], image.sizes[0], self.borrowing)
+        for (label, state), (candidates, rows) in zip(image.classes.items(), described, strict=True):
+            image.classes[label] = replace(state, candidates=candidates)
+            image.classes[label].blocks.append(Block("learned", rows))
+
+
+class WhiteningJob(Job):
+    name = "whitening"
+
+    shards: list[str]
+    weights: Weights
+    megapixels: float
+    channels: int
+    working: WorkingSize
+    seed: int
+
+    def run(self, out: Path) -> None:
+        rng = generator(self.seed, "whitening")
+        pictures = load_pictures(sampled_files(self.shards, SAMPLED_IMAGES, rng), self.working)
+        images = (picture.pixels for picture in pictures)
+        hdf5.save(out, model=Backbone.fit(self.weights, self.megapixels, self.channels, images, rng))
+
+
+class EmbeddingJob(ShardJob):
+    name = "embedding"
+
+    whitening: Path
+    working: WorkingSize
+
+    def run(self, out: Path) -> None:
+        backbone = hdf5.load(self.whitening, "model", Backbone)
+        pictures = load_pictures(shard_files(self.shard), self.working)
+        cells, wholes = zip(*(backbone(picture.pixels) for picture in pictures), strict=True)
+        hdf5.save(out, cells=cells, scenes=np.array(wholes))
+
+
+class PoolingJob(ShardJob):
+    name = "pooling"
+
+    scan: Path
+    embedding: Path
+    scenes: Path
+    images: Path
+    settings: BorrowingSettings
+    spans: dict[str, tuple[int, int]]
+
+    def run(self, out: Path) -> None:
+        labels, span = hdf5.load(self.scan, "labels"), slice(*self.spans[self.shard])
+        groups = [class_groups([self.scan], label)[0] for label in labels]
+        scans = [ScannedShard(group, 0) for group in groups]
+        presence, sizes = hdf5.load(self.scenes, "scores")[span], read_images(self.images).size[span]
+        with write_shard(out, labels) as writers:
+            for group, writer in zip(groups, writers, strict=True):
+                group.copy("detections", writer.group)
+            for k, cells in enumerate(hdf5.load(self.embedding, "cells", tuple[np.ndarray, ...])):
+                classes = [(own.candidates[k], own.grids[k]) for own in scans]
+                described = describe(classes, cells, presence[k], sizes[k], self.settings)
+                for writer, (_, grid), (candidates, rows) in zip(writers, classes, described, strict=True):
+                    writer.add(grid, candidates=candidates)
+                    hdf5.append(writer.group, "rows", rows, chunk_bytes=2**15)
 
 
 def describe(

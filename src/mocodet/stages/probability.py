@@ -5,22 +5,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocodet.core.rows import Detections, Truth
-from mocodet.learners.folds import UNSEEN
+from mocodet.core.rows import Detections, Found, Truth
+from mocodet.jobs.annotations import Images
+from mocodet.jobs.planner import Planner
 from mocodet.learners.linear import Linear
 from mocodet.stages.calibration import calibrated, increasing
-from mocodet.stages.context import Corrections, Found, fit_corrections
-from mocodet.stages.image import ImageState
+from mocodet.stages.corrections import Corrections, fit_corrections
+from mocodet.stages.draft import Draft
+from mocodet.stages.rescoring import Rescoring, RescoringJob
 
 L2 = 1
 
 
 @dataclass(frozen=True)
-class Probability:
+class Probability(Rescoring):
     classes: Corrections
 
     @classmethod
-    def train(cls, found: Found, truths: Mapping[str, Truth], fold: np.ndarray, folds: int) -> "Probability":
+    def plan(cls, plan: Planner, before: Draft) -> Draft:
+        return cls.plan_job(plan, before, ProbabilityJob, on_trial=False)
+
+    @classmethod
+    def fit(cls, found: Found, truths: Mapping[str, Truth], fold: np.ndarray, folds: int) -> "Probability":
         """Platt scaling, drawn towards leaving the logits as they are."""
         changes = fit_corrections(found, lambda label: found[label].score[:, None], truths, fold, folds, L2)
         return cls(
@@ -30,11 +36,15 @@ class Probability:
             }
         )
 
-    def __call__(self, found: Found, fold: np.ndarray) -> dict[str, Detections]:
+    def rescore(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:
         return {
             label: replace(own, score=calibrated(self.classes[label], own.score, fold[own.image]))
             for label, own in found.items()
         }
 
-    def apply(self, scene: ImageState) -> None:
-        scene.detections = self(scene.detections, np.array([UNSEEN]))
+
+class ProbabilityJob(RescoringJob):
+    name = "probability"
+
+    def fit(self, found: Found, truths: Mapping[str, Truth], images: Images) -> Probability:
+        return Probability.fit(found, truths, images.fold, self.folds)

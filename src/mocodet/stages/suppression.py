@@ -1,21 +1,37 @@
 """From rescored candidates to detections: suppression, and box voting."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from mocodet.core.boxes import iou
 from mocodet.core.nms import suppress
 from mocodet.core.rows import Detections, runs, same_image
-from mocodet.settings import SuppressionSettings
+from mocodet.jobs.planner import Planner
+from mocodet.settings import Fraction, Settings
+from mocodet.stages.draft import Draft
 from mocodet.stages.image import ImageState
+from mocodet.stages.stage import Stage
 
 VOTE_TEMPERATURE = 1.5  # a voter's weight falls by a factor of e for this much logit
 
 
+class SuppressionSettings(Settings):
+    measure: Literal["iou", "own_area"] = "iou"
+    overlap: Fraction = 0.3
+    voting: Fraction | None = 0.4
+
+
 @dataclass(frozen=True)
-class Suppression:
+class Suppression(Stage):
     settings: SuppressionSettings
+
+    sections = {"suppression": (SuppressionSettings, SuppressionSettings())}
+
+    @classmethod
+    def plan(cls, plan: Planner, before: Draft) -> Draft:
+        return before.with_stage(cls, {"settings": plan.run.suppression})
 
     def __call__(self, found: Detections) -> Detections:
         """The survivors of each image, best first."""
@@ -27,9 +43,9 @@ class Suppression:
         survivors = found[np.concatenate([np.empty(0, np.int64), *kept])]
         return survivors if self.settings.voting is None else _vote(survivors, found, self.settings.voting)
 
-    def apply(self, scene: ImageState) -> None:
-        for label, state in scene.classes.items():
-            scene.detections[label] = self(Detections(state.candidates.image, state.score, state.box))
+    def apply(self, image: ImageState) -> None:
+        for label, state in image.classes.items():
+            image.detections[label] = self(Detections(state.candidates.image, state.score, state.box))
 
 
 def _vote(survivors: Detections, voters: Detections, overlap: float) -> Detections:

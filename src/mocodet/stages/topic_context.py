@@ -9,35 +9,55 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from pydantic import Field, PositiveFloat
 
-from mocodet.core.rows import Detections, Truth
-from mocodet.learners.folds import UNSEEN
-from mocodet.settings import TopicContextSettings
-from mocodet.stages.context import (
+from mocodet.core.rows import Detections, Found, Truth
+from mocodet.jobs.annotations import Images
+from mocodet.jobs.planner import Planner
+from mocodet.learners.folds import UNSEEN, generator
+from mocodet.settings import Settings
+from mocodet.stages.corrections import (
     ABSENT,
     Corrections,
     Features,
-    Found,
     best_scores,
     corrected,
     fit_corrections,
 )
-from mocodet.stages.image import ImageState
+from mocodet.stages.draft import Draft
+from mocodet.stages.rescoring import Rescoring, RescoringJob
 
 PRIOR = 0.05  # LDA's alpha: few topics an image
 COUNT, POWER = 1 / 64, 2  # from a logit to words: detections are weak evidence beside the prior
 STEPS = 30
 
 
+class TopicContextSettings(Settings):
+    enabled: bool = True
+    topics: int = Field(default=40, ge=1, le=1000)
+    l2: PositiveFloat = 30
+
+
 @dataclass(frozen=True)
-class TopicContext:
+class TopicContext(Rescoring):
     topics: np.ndarray  # (topic, class): p(class | topic)
     classes: Corrections
     count: float = 1 / 16  # the defaults are those of format version 1, which lacks these fields
     power: int = 1
 
+    sections = {"topic_context": (TopicContextSettings, TopicContextSettings())}
+
     @classmethod
-    def train(
+    def plan(cls, plan: Planner, before: Draft) -> Draft:
+        run, settings = plan.run, plan.run.topic_context
+        if not settings.enabled:
+            return before
+        return cls.plan_job(
+            plan, before, TopicContextJob, run.drop_unhelpful, settings=settings, seed=run.seed
+        )
+
+    @classmethod
+    def fit(
         cls,
         found: Found,
         truths: Mapping[str, Truth],
@@ -60,16 +80,24 @@ class TopicContext:
         features = stage._features(found, len(fold))
         return replace(stage, classes=fit_corrections(found, features, truths, fold, folds, settings.l2))
 
-    def __call__(self, found: Found, fold: np.ndarray) -> dict[str, Detections]:
+    def rescore(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:
         return corrected(found, self._features(found, len(fold)), self.classes, fold)
-
-    def apply(self, scene: ImageState) -> None:
-        scene.detections = self(scene.detections, np.array([UNSEEN]))
 
     def _features(self, found: Found, images: int) -> Features:
         """A class counts by how far its best logit stands above that of an absent class."""
         logs = np.log(mixtures(self.topics, self.count * (best_scores(found, images) - ABSENT) ** self.power))
         return lambda label: logs[found[label].image]
+
+
+class TopicContextJob(RescoringJob):
+    name = "topic_context"
+
+    settings: TopicContextSettings
+    seed: int
+
+    def fit(self, found: Found, truths: Mapping[str, Truth], images: Images) -> TopicContext:
+        rng = generator(self.seed, "topics")
+        return TopicContext.fit(found, truths, images.fold, self.folds, self.settings, rng)
 
 
 def mixtures(topics: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -1,99 +1,84 @@
-"""Running the workflow for `mocodet train`: a saved run, its progress, and faults in one line."""
+"""Running the workflow for a command: one at a time, with its progress, and with a fault as one line."""
 
-import errno
+import fcntl
 import os
-import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
-
-import yaml
 
 from mocodet.core.errors import InputError
-from mocodet.core.files import write_text
+from mocodet.jobs.cache import CACHE
+from mocodet.jobs.events import FOLLOWED, Event
 from mocodet.workflow.code import HOME
-from mocodet.workflow.config import Config, load_config, merge, saved_runs
-from mocodet.workflow.job import CRASH, FAULT
 
 QUIET_SECONDS = 15  # between two lines of progress
-_JOB_LINE = re.compile(r"\d\d:\d\d:\d\d (\w+)( .*?): (.*)")
-_VERDICTS = {"evaluate", "decide", "class_context", "topic_context"}
 
 
-def saved_settings(name: str) -> dict[str, Any]:
-    file = _config_file(name)
-    return (file.exists() and saved_runs(file).get(name)) or {}
+@contextmanager
+def locked() -> Iterator[int]:
+    """Wait until no other command works in this folder's cache. The lock's descriptor is yielded.
 
-
-def with_run(name: str, settings: Mapping[str, Any]) -> Config:
-    """The config as it will be once the run is saved."""
-    return load_config({}, {name: merge(saved_settings(name), settings)})
-
-
-def save_run(name: str, settings: Mapping[str, Any]) -> None:
-    """The Snakefile finds the run in its folder. Settings that were added there by hand stay."""
-    if (merged := merge(saved := saved_settings(name), settings)) != saved:
-        advice = (
-            f"# Any setting of mocodet's config.yaml can be added here. Snakefile: {HOME / 'Snakefile'}\n"
-        )
-        write_text(_config_file(name), advice + yaml.safe_dump({"runs": {name: merged}}, allow_unicode=True))
-
-
-def launch(targets: Sequence[Path], cores: int, log: Path) -> None:
-    """Outputs are atomic, so no lock is taken: the same command goes on after any interruption."""
-    command = [sys.executable, "-m", "snakemake", "--snakefile", HOME / "Snakefile", "--nolock"]
-    command += ["--workflow-profile", HOME / "profiles/default", "--cores", str(cores), "--", *targets]
-    output = {
-        "stdout": subprocess.PIPE,
-        "stderr": subprocess.STDOUT,
-        "encoding": "utf-8",
-        "errors": "replace",
-    }
-    with subprocess.Popen(command, **output) as process:  # type: ignore[call-overload]
+    The system frees the lock when its holders end, however they do, so a kill leaves nothing to unlock.
+    """
+    Path(CACHE).mkdir(parents=True, exist_ok=True)
+    with Path(CACHE, "lock").open("a") as file:
         try:
-            with log.open("w", buffering=1, encoding="utf-8") as file:
-                fault = _follow(process.stdout, file)
-        except OSError:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print(
+                "Waiting for another mocodet command that works in this folder", file=sys.stderr, flush=True
+            )
+            fcntl.flock(file, fcntl.LOCK_EX)
+        except OSError:  # a file system without locks
+            pass
+        yield file.fileno()
+
+
+def launch(targets: Sequence[Path], cores: int, log: Path, lock: int | None = None) -> None:
+    """Make `targets` on this machine. Outputs are atomic, so the same call goes on after any interruption.
+
+    Snakemake holds the `lock` too, as it may outlive this process.
+    """
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(HOME / "Snakefile"), "--nolock"]
+    command += ["--workflow-profile", str(HOME / "profiles/default"), "--logger", "mocodet"]
+    command += ["--cores", str(cores), "--", *map(str, targets)]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SNAKEMAKE_")}
+    with (
+        log.open("wb") as file,
+        subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=file,
+            env=environment | {FOLLOWED: "1"},
+            pass_fds=[] if lock is None else [lock],
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            trouble = _follow(filter(None, map(Event.parse, process.stdout or ())))
+        except BaseException:  # such as Ctrl-C, which Snakemake has got too if it came from the terminal
             process.terminate()
             process.communicate()
             raise
+    if process.returncode and trouble and trouble.kind == "fault":
+        raise InputError(trouble.text)
     if process.returncode:
-        raise fault or RuntimeError(f"the workflow failed; {log} has its output")
+        raise RuntimeError(f"{trouble.text if trouble else 'the workflow failed'}; {log} has more")
 
 
-def _follow(lines: Iterable[str], log: TextIO) -> Exception | None:
-    """Show the progress in Snakemake's output, and return the first fault that it names."""
+def _follow(events: Iterable[Event]) -> Event | None:
+    """Show the progress, and return the first fault or failure."""
     start = shown = time.monotonic()
-    faults: list[Exception] = []
-    previous = ""
-    for line in lines:
-        log.write(line)
-        text, urgent = "", False
-        if os.strerror(errno.ENOSPC) in line:
-            faults.append(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), "results"))
-        elif previous.startswith("WorkflowError"):
-            faults.append(InputError(line.strip()))
-        elif job := _JOB_LINE.match(line):
-            rule, subject, message = job.groups()
-            if message.startswith(FAULT):
-                faults.append(InputError(message.removeprefix(FAULT)))
-            elif message.startswith(CRASH):
-                faults.append(RuntimeError(f"{rule}: {message}; {log.name} has more"))
-            elif urgent := rule in _VERDICTS:
-                text = message
-            else:
-                text = f"{rule.replace('_', ' ')}{re.sub(r' [0-9a-f]{16}', '', subject)}: {message}"
-        elif finished := re.search(r"^Finished .*Rule: (\w+)", previous):
-            text = f"{finished[1].replace('_', ' ')}: {line.partition(' (')[0]} so far"
-        if text and (urgent or time.monotonic() - shown > QUIET_SECONDS):
+    trouble = None
+    for event in events:
+        if event.kind in ("fault", "failure"):
+            trouble = trouble or event
+        elif event.kind == "verdict" or time.monotonic() - shown > QUIET_SECONDS:
             shown = time.monotonic()
-            print("{:3}:{:02}".format(*divmod(int(shown - start), 60)), text, file=sys.stderr, flush=True)
-        previous = line
-    return faults[0] if faults else None
-
-
-def _config_file(name: str) -> Path:
-    return Path("results", name, "config.yaml")
+            minutes, seconds = divmod(int(shown - start), 60)
+            print(f"{minutes:3}:{seconds:02} {event.text}", file=sys.stderr, flush=True)
+    return trouble

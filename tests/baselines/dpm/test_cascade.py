@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from synthetic import random_model, write_shape_models
 
 import mocodet
-from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.deformation import RADIUS
 from mocodet.baselines.dpm.sparse import Cells, Filters, score_windows
 from mocodet.core.boxes import CORNERS, iou
@@ -23,7 +23,7 @@ def model_and_image(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_windows_scored_directly_have_the_exact_scan_s_scores_up_to_the_edges(seed):
     model, image = model_and_image(seed)
-    (scan,) = Baseline((model,)).scans(image)
+    (scan,) = Dpm((model,)).scans(image)
     cells, filters = Cells.of(scan.pyramid), Filters.of(scan.scorer)
     for level in scan.levels[::2]:
         expected = np.pad(level.scores, [(0, 0), (2, 5), (2, 5)], constant_values=-np.inf)
@@ -40,7 +40,7 @@ def test_windows_scored_directly_have_the_exact_scan_s_scores_up_to_the_edges(se
 @pytest.mark.parametrize("seed", range(6))
 def test_the_cascade_s_scores_are_exact_where_no_part_would_move_far(seed):
     model, image = model_and_image(seed)
-    (exact,), (fast,) = (Baseline((model,)).scans(image, fast) for fast in (False, True))
+    (exact,), (fast,) = (Dpm((model,)).scans(image, fast) for fast in (False, True))
     windows = fast.windows(-100)
     moves = exact.displacements(windows)
     near = (np.abs(moves) <= 2).all(axis=(1, 2))
@@ -54,7 +54,7 @@ def test_the_cascade_s_scores_are_exact_where_no_part_would_move_far(seed):
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (30, 30)])
 def test_a_tiny_image_is_scanned(size):
     picture = WorkingSize()(np.zeros((*size, 3), np.uint8))
-    (found,) = Baseline((model_and_image(1)[0],)).evidence(picture, ScanSettings(fast=True, floor=-100))
+    (found,) = Dpm((model_and_image(1)[0],)).evidence(picture, ScanSettings(fast=True, floor=-100))
     assert ((found.candidates.box >= 0) & (found.candidates.box <= 2 * size[::-1])).all()
 
 

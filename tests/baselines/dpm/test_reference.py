@@ -4,7 +4,7 @@ import naive
 import numpy as np
 import pytest
 
-from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.release5 import read_release5
 from mocodet.baselines.dpm.windows import zero_based
 from mocodet.core.errors import InputError
@@ -24,7 +24,7 @@ def reference(request, shared_data):
 
 def scans(shared_data, labels, image):
     models = tuple(read_release5(shared_data / f"release5/models/{label}_final.mat") for label in labels)
-    return zip(labels, Baseline(models).scans(image), strict=True)
+    return zip(labels, Dpm(models).scans(image), strict=True)
 
 
 def test_features(reference):

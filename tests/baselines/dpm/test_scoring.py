@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from synthetic import random_model, write_release5
 
-from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.correlation import FilterBank, Strip, response_to_padding
 from mocodet.baselines.dpm.release5 import read_release5
 from mocodet.core.errors import InputError
@@ -49,7 +49,7 @@ def test_scores_of_any_model_on_any_image(seed):
 
 
 def assert_obvious_scores(model, image):
-    (scan,) = Baseline((model,)).scans(image)
+    (scan,) = Dpm((model,)).scans(image)
     for level in scan.levels:
         np.testing.assert_allclose(
             level.scores, naive.level_scores(model, scan.pyramid, level.level), atol=1e-4
@@ -58,7 +58,7 @@ def assert_obvious_scores(model, image):
 
 def test_placed_parts_add_up_to_the_score():
     model = random_model(np.random.default_rng(2), [(4, 7), (8, 5)])
-    (scan,) = Baseline((model,)).scans(IMAGE)
+    (scan,) = Dpm((model,)).scans(IMAGE)
     windows = scan.windows(-100)[::37]
     moves = scan.displacements(windows)
     assert len(windows) > 10
@@ -81,7 +81,7 @@ def test_placed_parts_add_up_to_the_score():
 @pytest.mark.parametrize("parts", [0, 2])
 def test_the_best_candidate_is_the_peak_of_the_final_map(parts):
     model = random_model(np.random.default_rng(3), [(4, 5)], parts)
-    (found,) = Baseline((model,)).evidence(WorkingSize()(IMAGE), ScanSettings(floor=-100, at_most=7))
+    (found,) = Dpm((model,)).evidence(WorkingSize()(IMAGE), ScanSettings(floor=-100, at_most=7))
     inside = (found.candidates.cell[:, 1:] >= 0).all(axis=1)
     peaks = neighbourhoods(found.grid, [found.final_map], found.candidates.cell[inside], Lattice(kernel=1))[
         :, 0
@@ -93,9 +93,7 @@ def test_the_best_candidate_is_the_peak_of_the_final_map(parts):
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (30, 30)])
 def test_a_tiny_image_is_scanned(size):
     model = random_model(np.random.default_rng(4), [(4, 7)])
-    (found,) = Baseline((model,)).evidence(
-        WorkingSize()(np.zeros((*size, 3), np.uint8)), ScanSettings(floor=-100)
-    )
+    (found,) = Dpm((model,)).evidence(WorkingSize()(np.zeros((*size, 3), np.uint8)), ScanSettings(floor=-100))
     assert (found.candidates.box >= 0).all()
     assert (found.candidates.box[:, 2:] <= size[::-1]).all()
     assert len(found.final_map) == found.grid.starts[-1]

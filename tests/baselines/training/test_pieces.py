@@ -8,6 +8,7 @@ from mocodet.baselines.dpm.scoring import Scorer, Transformed
 from mocodet.baselines.dpm.training.cache import unmirrored, with_views
 from mocodet.baselines.dpm.training.images import Pyramids, as_features
 from mocodet.baselines.dpm.training.parts import cover
+from mocodet.baselines.dpm.training.settings import Architecture
 from mocodet.baselines.dpm.training.shapes import aspect_groups, part_count, root_size
 from mocodet.baselines.dpm.training.templates import RIDGE, Background, face_one_way
 from mocodet.baselines.dpm.training.vectors import columns, window_rows, with_weights
@@ -15,7 +16,6 @@ from mocodet.baselines.dpm.windows import Scan
 from mocodet.features.channels import cells, mirror
 from mocodet.features.pyramid import Sampling, build_pyramid, partial_pyramid
 from mocodet.features.resize import planar, resize
-from mocodet.settings import Architecture
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
 

@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from mocodet.baselines.dpm.baseline import Baseline
+from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.scoring import Scorer
 from mocodet.baselines.dpm.training.images import TrainingImages
 from mocodet.baselines.dpm.training.search import Search
+from mocodet.baselines.dpm.training.settings import Architecture, TrainingSettings
 from mocodet.baselines.dpm.training.trainer import Trainer
 from mocodet.core.boxes import iou
 from mocodet.core.errors import InputError
 from mocodet.core.rows import Truth
 from mocodet.features.working_size import WorkingSize
-from mocodet.settings import Architecture, TrainingSettings
 
 RIGID = Architecture(cell=4, lbp=True, views=1, parts=0, cells=60, margin=2)
 
@@ -47,7 +47,7 @@ def train(trainer, architecture):
 
 
 def best(model, image):
-    (found,) = Baseline((model,)).detect(WorkingSize()(np.ascontiguousarray(image)), threshold=-3)
+    (found,) = Dpm((model,)).detect(WorkingSize()(np.ascontiguousarray(image)), threshold=-3)
     return found[0]
 
 

@@ -1,23 +1,27 @@
-"""The baseline detector: several classes' models, sharing each image's pyramid and its transform."""
+"""The DPM as a baseline: several classes' models, sharing each image's pyramid and its transform."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mocodet.baselines.dpm.cascade import Cascade, CascadeScan, Prepared
+from mocodet.baselines.dpm.files import read_model
 from mocodet.baselines.dpm.model import Model
+from mocodet.baselines.dpm.portrait import draw_views, summarise
 from mocodet.baselines.dpm.responses import as_candidates, final_map, part_maps
 from mocodet.baselines.dpm.scoring import Scorer, Transformed
 from mocodet.baselines.dpm.windows import Scan, Windows
+from mocodet.baselines.protocol import FINAL_MAP, PART_MAPS, Baseline, basic_memory
 from mocodet.core.errors import InputError
 from mocodet.core.grids import Grid
 from mocodet.core.nms import suppress
 from mocodet.core.rows import Detections
 from mocodet.features.pyramid import Sampling, build_pyramid
-from mocodet.features.working_size import Picture
+from mocodet.features.working_size import Picture, WorkingSize
 from mocodet.settings import ScanSettings
 
 MAX_PIXELS = 16_000_000
@@ -32,10 +36,10 @@ def scan_memory(
         raise InputError(
             f"{name}: more than {MAX_PIXELS // growth // 10**6} megapixels cannot be scanned; scale it down"
         )
-    return int(500_000_000 + 600 * growth * working.prod() + 10 * original.prod())
+    return basic_memory(original) + int(600 * growth * working.prod())
 
 
-class Evidence:
+class ScanEvidence:
     """What later stages may need from one class's scan of one image. A fast scan has no maps."""
 
     def __init__(self, picture: Picture, settings: ScanSettings, scan: Scan) -> None:
@@ -53,18 +57,41 @@ class Evidence:
         windows = self._windows[self._windows.score > self._benchmark]
         return self._picture.restored(_detections(self._scan, windows))
 
-    @property
-    def parts(self) -> np.ndarray:
+    def map(self, name: str) -> np.ndarray:
+        if name == FINAL_MAP:
+            return final_map(self._scan, self.grid)
         return part_maps(self._scan, self.grid, self._loose, self._settings.part_lattice)
-
-    @property
-    def final_map(self) -> np.ndarray:
-        return final_map(self._scan, self.grid)
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Dpm(Baseline):
     models: tuple[Model, ...]
+
+    @classmethod
+    def from_files(cls, files: Sequence[Path], labels: Sequence[str], fold: int) -> "Dpm":
+        """Each class has its file, unless they share one."""
+        own = files if len(files) > 1 else [files[0]] * len(labels)
+        return cls(tuple(read_model(file, label, fold) for file, label in zip(own, labels, strict=True)))
+
+    @property
+    def labels(self) -> list[str]:
+        return [model.label for model in self.models]
+
+    @property
+    def maps(self) -> set[str]:
+        return {FINAL_MAP, PART_MAPS} if all(model.n_parts for model in self.models) else {FINAL_MAP}
+
+    def only(self, labels: Sequence[str]) -> "Dpm":
+        return Dpm(tuple(model for model in self.models if model.label in labels))
+
+    def memory(self, size: np.ndarray, working: np.ndarray, name: object) -> int:
+        return scan_memory((model.sampling for model in self.models), size, working, name)
+
+    def summary(self, working: WorkingSize) -> dict[str, dict[str, Any]]:
+        return {model.label: summarise(model, working.zoom) for model in self.models}
+
+    def pictures(self) -> Iterator[tuple[str, list[np.ndarray]]]:
+        return ((model.label, draw_views(model)) for model in self.models)
 
     @cached_property
     def _scorers(self) -> list[Scorer]:
@@ -83,7 +110,7 @@ class Baseline:
             yield CascadeScan(self._cascades[k], levels) if fast else Scan(self._scorers[k], levels)
 
     def detect(
-        self, picture: Picture, threshold: float | None = None, fast: bool = False
+        self, picture: Picture, settings: ScanSettings, threshold: float | None
     ) -> Iterator[Detections]:
         """Each model's detections above `threshold`, by default the benchmark's."""
 
@@ -91,10 +118,10 @@ class Baseline:
             floor = scan.scorer.model.benchmark_threshold if threshold is None else threshold
             return picture.restored(_detections(scan, scan.windows(floor)))
 
-        return map(found, self.scans(picture.pixels, fast))
+        return map(found, self.scans(picture.pixels, settings.fast))
 
-    def evidence(self, picture: Picture, settings: ScanSettings) -> Iterator[Evidence]:
-        return map(partial(Evidence, picture, settings), self.scans(picture.pixels, settings.fast))
+    def evidence(self, picture: Picture, settings: ScanSettings) -> Iterator[ScanEvidence]:
+        return map(partial(ScanEvidence, picture, settings), self.scans(picture.pixels, settings.fast))
 
 
 def _detections(scan: Scan, windows: Windows) -> Detections:

@@ -1,59 +1,92 @@
 """A run whose decisions are taken: the steps that it went through, and their scores on the test images."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from mocodet.chain import probabilities
-from mocodet.core.rows import Detections
-from mocodet.jobs.labels import read_images, read_truths
-from mocodet.jobs.steps import load_step
+from mocodet.core.files import write_text
+from mocodet.core.rows import Detections, Found
+from mocodet.evolve.decision import Decision
+from mocodet.jobs.annotations import read_images, read_truths
+from mocodet.jobs.job import Job
+from mocodet.jobs.steps import Step, load_step
 from mocodet.learners.folds import UNSEEN
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import class_figures
 from mocodet.workflow.config import Run
+from mocodet.workflow.planning.record import Record
+
+NOTHING = Detections(np.empty(0, np.int32), np.empty(0), np.empty((0, 4)))
+
+
+class ConclusionJob(Job):
+    """It writes down its own fields."""
+
+    name = "conclusion"
+
+    plan: Path
+    done: int  # iterations
+    kept: int
+
+    def run(self, out: Path) -> None:
+        write_text(out, self.model_dump_json())
 
 
 class Conclusion:
-    """The file holds `Plan.delivery`; the plan's file holds the settings and every stage's files."""
+    """From the file of a `ConclusionJob`. Steps and figures are by the stage's name."""
 
-    def __init__(self, file: Path, plan: Path) -> None:
-        self.files, self.plan = json.loads(file.read_bytes()), json.loads(plan.read_bytes())
-        self.run = Run.model_validate(self.plan["run"])
+    def __init__(self, file: Path) -> None:
+        self.outcome = outcome = ConclusionJob.model_validate_json(file.read_bytes())
+        self.plan = Record.read(outcome.plan)
+        self.ending = self.plan.endings[outcome.kept]
+        self.run = Run.model_validate(self.plan.run)
         self.protocol = PROTOCOLS[self.run.data.protocol]
-        self.images = read_images(self.files["images"])
+        self.images = read_images(self.plan.inputs.images)
         self.tested = self.images.fold == UNSEEN
-        self.steps = {step.name: step for step in map(load_step, self.files["steps"])}
-        self.step_files = dict(zip(self.steps, self.files["steps"], strict=True))
-        self.last = load_step(self.files["last"])
-        self.truths = read_truths(self.files["boxes"], self.last.detections)
+        self.truths = read_truths(self.plan.inputs.test_boxes, self.plan.inputs.scored)
+        *files, last = self.plan.steps(outcome.done, outcome.kept)
+        self.steps = {step.name: step for step in map(load_step, files)}
+        self.step_files = dict(zip(self.steps, files, strict=True))
+        self.last = load_step(last)
 
     @cached_property
     def figures(self) -> dict[str, dict[str, float]]:
         """By stage and class. A stage that was dropped has none."""
-        steps = {name: step for name, step in self.steps.items() if step.kept} | {"final": self.last}
         return {
-            name: class_figures(step.detections, self.truths, self.tested, self.run.data.protocol)
-            for name, step in steps.items()
+            name: class_figures(
+                self.on_test(step.detections), self.truths, self.tested, self.run.data.protocol
+            )
+            for name, step in self._measured.items()
         }
 
     @cached_property
-    def deltas(self) -> dict[str, float]:
-        """By stage. The baseline's own detections hide no memorised window, and would not compare."""
-        deltas = {name: step.delta for name, step in self.steps.items() if step.kept} | {
-            "final": self.last.delta
-        }
-        return {name: x for name, x in deltas.items() if name != "baseline" or not self.run.hides_memorised}
+    def out_of_fold(self) -> dict[str, float]:
+        """The baseline's own detections hide no memorised window, and would not compare."""
+        figures = {name: step.out_of_fold for name, step in self._measured.items()}
+        if self.plan.memorised:
+            del figures["baseline"]
+        return figures
 
     @property
     def kept(self) -> list[str]:
         """The stages that the detector has."""
-        learned = ["appearance", *(f"iteration-{number}" for number in range(1, len(self.steps)))]
         return [
             name
-            for name, step in self.steps.items()
-            if step.kept and name not in learned[self.files["kept"] + 1 :]
+            for name, file in self.step_files.items()
+            if file in self.ending.steps and self.steps[name].kept
         ]
+
+    @property
+    def decisions(self) -> dict[str, Decision]:
+        files = self.plan.decisions[: self.outcome.done]
+        return {f"iteration-{number}": Decision.read(file) for number, file in enumerate(files, 1)}
+
+    @property
+    def iterations(self) -> tuple[int, int]:
+        """How many were kept, and how many ran."""
+        return max(self.outcome.kept, 0), min(self.outcome.done, len(self.plan.iterations))
 
     @cached_property
     def final(self) -> dict[str, Detections]:
@@ -64,10 +97,11 @@ class Conclusion:
     def baseline(self) -> dict[str, Detections]:
         return self.on_test(self.steps["baseline"].detections)
 
-    @property
-    def iterations(self) -> tuple[int, int]:
-        """How many were kept, and how many ran."""
-        return max(self.files["kept"], 0), sum(name.startswith("iteration") for name in self.steps)
+    def on_test(self, found: Found) -> dict[str, Detections]:
+        """Of every class that is scored, also one that only the test images have."""
+        tables = {label: found.get(label, NOTHING) for label in self.truths}
+        return {label: own[self.tested[own.image]] for label, own in tables.items()}
 
-    def on_test(self, found: dict[str, Detections]) -> dict[str, Detections]:
-        return {label: own[self.tested[own.image]] for label, own in found.items()}
+    @property
+    def _measured(self) -> dict[str, Step]:
+        return {name: step for name, step in self.steps.items() if step.kept} | {"final": self.last}

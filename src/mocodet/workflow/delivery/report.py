@@ -1,12 +1,10 @@
 """A run's `report.html`: one file, which needs nothing else."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,21 +14,30 @@ from mocodet.chain import Chain
 from mocodet.core import hdf5
 from mocodet.core.boxes import CORNERS
 from mocodet.core.files import write_text
-from mocodet.core.rows import Detections
+from mocodet.core.rows import Detections, Found
 from mocodet.data.caltech import LABEL
 from mocodet.data.caltech_results import read_results
 from mocodet.data.images import load_image
+from mocodet.jobs.job import Job
 from mocodet.jobs.pictures import shard_files
 from mocodet.metrics.caltech import standardised
 from mocodet.metrics.rows import mean_figure
 from mocodet.report import charts, pictures
 from mocodet.report.gallery import Case, gallery
-from mocodet.stages.context import Found
 from mocodet.workflow.delivery.conclusion import Conclusion
 from mocodet.workflow.planning.index import read_summary
 
 MAX_CLASSES = 40  # in charts and pictures; tables have all
 MAPS, TOPICS = 3, 12
+
+
+class ReportJob(Job):
+    name = "report"
+
+    conclusion: Path
+
+    def run(self, out: Path) -> None:
+        write_report(out, Conclusion(self.conclusion))
 
 
 def write_report(out: Path, done: Conclusion) -> None:
@@ -47,20 +54,16 @@ class Report:
 
     def __init__(self, done: Conclusion) -> None:
         self._done, self._protocol = done, done.run.data.protocol
-        self._files = [file for shard in done.plan["inputs"]["shards"] for file in shard_files(shard)]
-        self._chain = Chain.open(done.files["detector"])
+        self._files = [file for shard in done.plan.inputs.shards for file in shard_files(shard)]
+        self._chain = Chain.open(done.ending.detector)
         self.means = {stage: mean_figure(own) for stage, own in done.figures.items()}
-        self.data = read_summary(done.plan["inputs"]["dataset"])
+        self.data = read_summary(done.plan.inputs.dataset)
 
     def progress(self) -> str:
-        deltas = [self._done.deltas.get(stage, np.nan) for stage in self.means]
+        training = [self._done.out_of_fold.get(stage, np.nan) for stage in self.means]
         return charts.progress(
-            list(self.means), list(self.means.values()), deltas, self._done.protocol.measure
+            list(self.means), list(self.means.values()), training, self._done.protocol.measure
         )
-
-    def decisions(self) -> dict[str, dict[str, Any]]:
-        decisions = (json.loads(Path(file).read_bytes()) for file in self._done.files["decisions"])
-        return {f"iteration-{number}": own for number, own in enumerate(decisions, 1)}
 
     def curves(self) -> str:
         done = self._done
@@ -83,15 +86,14 @@ class Report:
             )
 
     def filters(self) -> Iterator[tuple[str, list[str]]]:
-        for model in self._chain.baseline.models[:MAX_CLASSES]:
-            yield (
-                model.label,
-                [pictures.filters(own) for own in model.components if own.root.any() and not own.mirrored],
-            )
+        for label, views in islice(self._chain.baseline.pictures(), MAX_CLASSES):
+            yield label, list(map(pictures.drawing, views))
 
     def maps(self) -> Iterator[tuple[str, list[str]]]:
         """For the gallery's first cases: the image, and the level that changed most, before and after."""
-        firsts = (cases[0] for _, cases in self._shelves.values() if cases)
+        firsts = (
+            cases[0] for _, cases in self._shelves.values() if cases and cases[0].label in self._chain.labels
+        )
         for label, image in islice(dict.fromkeys((case.label, case.image) for case in firsts), MAPS):
             pixels = load_image(*self._files[image])
             before, after = (self._chain.response_maps(pixels, evolved)[label] for evolved in (False, True))
@@ -107,7 +109,7 @@ class Report:
     def selected(self) -> pd.DataFrame:
         """By source and order, the percentage of the features that the classes and folds selected."""
         counts: Counter[tuple[str, str]] = Counter()
-        for file in self._done.files["selections"]:
+        for file in self._done.plan.selections(self._done.outcome.kept):
             counts.update({(source, order): count for source, order, count in hdf5.load(file, "origins")})
         table = pd.DataFrame([(*key, 100 * count / counts.total()) for key, count in counts.items()])
         return table.pivot_table(2, 0, 1, sort=False) if counts else table
@@ -116,21 +118,16 @@ class Report:
         """The most probable classes of the topics that join several."""
         if not (file := self._done.step_files.get("topic-context")):
             return []
-        topics, labels = hdf5.load(file, "model/topics"), list(self._done.truths)
+        topics, labels = hdf5.load(file, "model/topics"), self._chain.labels
         topics = topics[np.argsort(-np.sort(topics)[:, :-1].max(axis=1, initial=0))][:TOPICS]
         return [[(labels[k], own[k]) for k in np.argsort(-own)[:5] if own[k] >= 0.05] for own in topics]
 
     def costs(self) -> Iterator[tuple[str, int, float, float, float]]:
         """Each stage's jobs, their minutes, the largest one's memory and their files' size, in megabytes."""
-        stages = {
-            finished: stage
-            for stage, files in self._done.plan["targets"].items()
-            if (
-                finished := tuple(
-                    file for file in map(Path, files) if file.exists() and _times(file).exists()
-                )
-            )
-        }
+        stages = {}
+        for stage, outputs in self._done.plan.targets.items():
+            if finished := tuple(file for file in outputs if file.exists() and _times(file).exists()):
+                stages[finished] = stage
         for files in sorted(stages, key=lambda own: own[0].stat().st_mtime):
             jobs = pd.concat(pd.read_table(_times(file), na_values="-") for file in files)
             size = sum(file.stat().st_size for file in files) / 1e6

@@ -22,10 +22,10 @@ MAX_NOTES = 10
 
 
 @cache
-def indexed(folder: str, format: str | None) -> tuple[Dataset, str]:
+def indexed(folder: str, format: str | None) -> tuple[Dataset, Path]:
     """The data set, and the file that it is saved in."""
-    reader = code_digest(Path(__file__))
-    saved = Path(table_path(digest([Path(folder).resolve(), format, reader, _file_states(folder)])))
+    reader = code_digest(indexed)
+    saved = table_path(digest([Path(folder).resolve(), format, reader, _file_states(folder)]))
     if not saved.exists():
         dataset = read_dataset(folder, format)
         for note in dataset.notes[-MAX_NOTES:]:
@@ -35,12 +35,12 @@ def indexed(folder: str, format: str | None) -> tuple[Dataset, str]:
         tables = dataset.images.to_dict("list"), dataset.boxes.to_dict("list")
         write_text(saved, json.dumps([str(dataset.root.resolve()), *tables, summarise(dataset)]))
     root, images, boxes, summary = json.loads(saved.read_bytes())
-    return Dataset(Path(root), summary["format"], pd.DataFrame(images), pd.DataFrame(boxes)), str(saved)
+    return Dataset(Path(root), summary["format"], pd.DataFrame(images), pd.DataFrame(boxes)), saved
 
 
-def read_summary(saved: str) -> dict[str, Any]:
+def read_summary(saved: Path) -> dict[str, Any]:
     """What `mocodet check` says of the data set."""
-    return json.loads(Path(saved).read_bytes())[-1]
+    return json.loads(saved.read_bytes())[-1]
 
 
 def _file_states(folder: str) -> str:

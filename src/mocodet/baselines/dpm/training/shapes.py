@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mocodet.baselines.dpm.training.settings import Architecture
 from mocodet.core.boxes import area
 from mocodet.features.working_size import LEAST, SMALL
-from mocodet.settings import Architecture
 
 OBJECTS_PER_VIEW = 40
 LEAST_CELLS = LEAST**2  # a root for small objects; for smaller ones the image is enlarged

@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 from scipy.linalg import cho_factor, cho_solve
 
+from mocodet.baselines.dpm.training.settings import Architecture
 from mocodet.features.channels import cells, mirror
 from mocodet.features.resize import planar, resize
-from mocodet.settings import Architecture
 
 RIDGE = 0.01
 BACKGROUND_CELLS, PATCH = 30_000, 32  # to measure the background on: in all, and along a patch

@@ -14,13 +14,13 @@ from mocodet.baselines.dpm.training.cache import Cache, unmirrored, with_views
 from mocodet.baselines.dpm.training.images import TrainingImages
 from mocodet.baselines.dpm.training.parts import with_parts
 from mocodet.baselines.dpm.training.search import Example, Positive, Search
+from mocodet.baselines.dpm.training.settings import Architecture, TrainingSettings
 from mocodet.baselines.dpm.training.shapes import aspect_groups, part_count, root_size
 from mocodet.baselines.dpm.training.templates import Background, face_one_way, warp
 from mocodet.core.errors import InputError
 from mocodet.core.rows import Truth, runs
 from mocodet.learners.linear import fit_ridge
 from mocodet.metrics.voc import FALSE, TRUE, average_precision
-from mocodet.settings import Architecture, TrainingSettings
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,116 @@
+"""Where a run's DPM comes from: release 5's files, or training."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mocodet.baselines.dpm.baseline import Dpm, scan_memory
+from mocodet.baselines.dpm.release5 import read_release5
+from mocodet.baselines.dpm.training.jobs import ModelJob, PartsJob, RootsJob
+from mocodet.baselines.dpm.training.settings import HOG_LBP, Architecture, TrainingSettings
+from mocodet.baselines.protocol import FINAL_MAP, PART_MAPS
+from mocodet.baselines.source import GivenSource, Source
+from mocodet.core.boxes import CORNERS, area
+from mocodet.data.dataset import Dataset
+from mocodet.features.pyramid import Sampling
+from mocodet.features.working_size import WorkingSize
+from mocodet.jobs.cache import copy_model
+from mocodet.jobs.planner import Planner
+from mocodet.jobs.run import RunSettings
+from mocodet.settings import ScanSettings
+
+MINING, RELABELLING = 0.2, 0.004  # CPU seconds a megapixel, and an object
+
+
+@dataclass(frozen=True)
+class DpmSource(Source):
+    baseline = Dpm
+    sections = {
+        "training": (TrainingSettings, TrainingSettings()),
+        "dpm": (Architecture, Architecture()),
+        "hog_lbp": (Architecture, HOG_LBP),
+    }
+
+    @classmethod
+    def of(cls, run: RunSettings) -> Source | None:
+        match run.baseline.source:
+            case "release5":
+                return Release5(run.baseline.all_classes, Path(run.baseline.folder))
+            case "train":
+                return Trained(run.dpm)
+            case "hog-lbp":
+                return Trained(run.hog_lbp)
+        return None
+
+
+@dataclass(frozen=True)
+class Release5(GivenSource, DpmSource):
+    """A folder with `<label>_final.mat` for each class."""
+
+    folder: Path
+
+    def downloads(self, labels: list[str]) -> list[Path]:
+        return [self.folder / f"{label}_final.mat" for label in labels]
+
+    def fit(self, plan: Planner) -> list[Path]:
+        return list(map(copy_model, self.downloads(plan.inputs.scanned)))
+
+    def scan_settings(self, run: RunSettings) -> ScanSettings:
+        """VOC's images hold a few objects each."""
+        return run.scan.model_copy(update={"at_most": run.scan.at_most or 60})
+
+    def own_maps(self, labels: list[str]) -> set[str]:
+        has_parts = all(sampling.parts for sampling in self._samplings(tuple(labels)))
+        return {FINAL_MAP, PART_MAPS} if has_parts else {FINAL_MAP}
+
+    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
+        return scan_memory(self._samplings(tuple(labels)), size, working, name)
+
+    @cache  # noqa: B019
+    def _samplings(self, labels: tuple[str, ...]) -> list[Sampling]:
+        return [read_release5(file).sampling for file in self.downloads(list(labels))]
+
+
+@dataclass(frozen=True)
+class Trained(DpmSource):
+    architecture: Architecture
+
+    cross_fitted = True
+
+    def fit(self, plan: Planner) -> list[Path]:
+        run, inputs = plan.run, plan.inputs
+        shared: dict = {
+            "images": inputs.training_images,
+            "boxes": inputs.training_boxes,
+            "shards": list(inputs.training_shards),
+            "working": inputs.working,
+            "settings": run.training,
+            "seed": run.seed,
+        }
+        latest = plan.add(RootsJob(architecture=self.architecture, **shared))
+        if self.architecture.parts:
+            latest = plan.add(PartsJob(roots=latest, parts=self.architecture.parts, **shared))
+        return plan.all(plan.add(ModelJob(previous=latest, folds=run.folds, **shared)))
+
+    def working_size(self, training: Dataset, labels: list[str]) -> WorkingSize:
+        objects = training.objects.merge(training.images, on="image")
+        classes = [objects[objects["label"] == label] for label in labels]
+        sides = [np.sqrt(area(own[CORNERS].to_numpy())) for own in classes]
+        megapixels = [(own["width"] * own["height"]).to_numpy() / 1e6 for own in classes]
+        return WorkingSize.suiting(sides, megapixels, self.architecture.cell)
+
+    def own_maps(self, labels: list[str]) -> set[str]:
+        return {FINAL_MAP, PART_MAPS} if self.architecture.parts else {FINAL_MAP}
+
+    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
+        return scan_memory([Sampling(self.architecture.cell)], size, working, name)
+
+    def training_seconds(self, run: RunSettings, megapixels: float, objects: np.ndarray) -> np.ndarray:
+        settings = run.training
+        rounds = settings.root_rounds / 2 + (settings.part_rounds if self.architecture.parts else 0)
+        mined = (rounds + 2 * run.folds) * min(megapixels, settings.round_megapixels)
+        mined += min(megapixels, settings.final_megapixels)
+        mining = MINING * (3 if self.architecture.lbp else 1) * mined
+        return mining + RELABELLING * (rounds + 3) * objects.clip(max=settings.positives)

@@ -1,0 +1,121 @@
+"""What a baseline is to a plan: where it comes from, and which jobs lead to its candidates."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from mocodet.baselines.kinds import kind_of
+from mocodet.baselines.protocol import Baseline, basic_memory
+from mocodet.baselines.scan import ScanJob
+from mocodet.core.errors import InputError
+from mocodet.data.dataset import Dataset
+from mocodet.features.working_size import WorkingSize
+from mocodet.jobs.planner import Planner
+from mocodet.jobs.run import RunSettings
+from mocodet.settings import ScanSettings
+
+
+@dataclass(frozen=True)
+class Source:
+    """A kind of baseline needs `baseline`, `of` and `fit`; the rest has defaults.
+
+    Its fields are all that it knows of a run before planning, so runs with equal sources share their inputs.
+    """
+
+    baseline: ClassVar[type[Baseline]]
+    sections: ClassVar[dict[str, tuple[Any, Any]]] = {}  # its keys in config.yaml, with types and defaults
+
+    cross_fitted: ClassVar[bool] = False  # a training image is scanned by a model that never saw its fold
+    memorised: ClassVar[bool] = False  # it may have been trained on the run's training images
+    suppressed: ClassVar[bool] = False  # its candidates are final boxes, which nothing suppresses again
+
+    @classmethod
+    def of(cls, run: RunSettings) -> "Source | None":
+        """The run's source, if its settings ask for this kind of baseline."""
+        raise NotImplementedError
+
+    def fit(self, plan: Planner) -> list[Path]:
+        """Plan any training, and return the files for `baseline.from_files`."""
+        raise NotImplementedError
+
+    def scan(self, plan: Planner, models: list[Path]) -> Path:
+        """Plan the jobs that write each shard's evidence."""
+        settings = self.scan_settings(plan.run)
+        return plan.add(
+            ScanJob(
+                models=models,
+                kind=self.kind(),
+                labels=plan.inputs.scanned,
+                settings=settings,
+                maps=sorted(self.maps(plan)),
+                folds=plan.inputs.training_shards if self.cross_fitted else {},
+                working=plan.inputs.working,
+            )
+        )
+
+    def kind(self) -> str:
+        """The name under which `detector.h5` records its baseline."""
+        return kind_of(self.baseline)
+
+    def scan_settings(self, run: RunSettings) -> ScanSettings:
+        return run.scan.model_copy(update={"at_most": run.scan.at_most or 600})
+
+    def own_maps(self, labels: list[str]) -> set[str]:
+        """As `Baseline.maps`, before there is a baseline."""
+        return set()
+
+    def maps(self, plan: Planner) -> set[str]:
+        """Those that this run's scan keeps."""
+        return set() if plan.run.scan.fast else self.own_maps(plan.inputs.scanned)
+
+    def sides(self, dataset: Dataset) -> tuple[Dataset, Dataset] | None:
+        """The images to train on and to test on, unless the run's splits say which."""
+        return None
+
+    def known_labels(self, training: Dataset) -> list[str]:
+        """The classes that it can detect in this data."""
+        return sorted(training.objects["label"].unique())
+
+    def scanned_labels(self, training: Dataset, classes: tuple[str, ...] | None) -> list[str]:
+        known = self.known_labels(training)
+        if unknown := ", ".join(sorted(set(classes or ()) - set(known))):
+            raise InputError(
+                f"classes: the training images of {training.root} hold no {unknown}, but {', '.join(known)}"
+            )
+        if not known:
+            raise InputError(f"{training.root}: the training images hold no box to learn from")
+        return sorted(set(classes)) if classes else known
+
+    def working_size(self, training: Dataset, labels: list[str]) -> WorkingSize:
+        """Unless the config sets it."""
+        return WorkingSize()
+
+    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
+        """As `Baseline.memory`, before there is a baseline."""
+        return basic_memory(size)
+
+    def downloads(self, labels: list[str]) -> list[Path]:
+        """The files that it needs and a mirror may have."""
+        return []
+
+    def training_seconds(self, run: RunSettings, megapixels: float, objects: np.ndarray) -> np.ndarray:
+        """Roughly, for each class, from the training images' working size and each class's objects."""
+        return np.zeros(len(objects))
+
+
+@dataclass(frozen=True)
+class GivenSource(Source):
+    """A baseline that was trained elsewhere."""
+
+    all_classes: bool
+
+    memorised = True
+
+    def known_labels(self, training: Dataset) -> list[str]:
+        return training.labels
+
+    def scanned_labels(self, training: Dataset, classes: tuple[str, ...] | None) -> list[str]:
+        wanted = super().scanned_labels(training, classes)
+        return self.known_labels(training) if self.all_classes else wanted

@@ -1,0 +1,48 @@
+"""The tables of images and boxes that a plan saves for its jobs."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mocodet.core.boxes import CORNERS
+from mocodet.core.files import StrPath
+from mocodet.core.rows import Rows, Truth
+from mocodet.jobs.cache import save_table
+
+if TYPE_CHECKING:  # most jobs start without it
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Images(Rows):
+    name: np.ndarray
+    size: np.ndarray  # height and width
+    fold: np.ndarray
+
+
+def read_images(path: StrPath) -> Images:
+    table = read_columns(path)
+    return Images(table["image"], np.column_stack([table["height"], table["width"]]), table["fold"])
+
+
+def read_truths(path: StrPath, labels: Iterable[str]) -> dict[str, Truth]:
+    table = read_columns(path)
+    boxes = np.column_stack([table[corner] for corner in CORNERS])
+    truth = Truth(
+        table["image"].astype(int), boxes, table["difficult"].astype(bool), table["ignore"].astype(bool)
+    )
+    return {label: truth[table["label"] == label] for label in labels}
+
+
+def read_columns(path: StrPath) -> dict[str, np.ndarray]:
+    return {name: np.array(column) for name, column in json.loads(Path(path).read_bytes()).items()}
+
+
+def save_boxes(boxes: "pd.DataFrame", names: np.ndarray) -> Path:
+    """Sorted by image, and with each image's place among `names` instead of its name."""
+    numbered = boxes.assign(image=boxes["image"].map({name: k for k, name in enumerate(names)}))
+    return save_table(numbered.sort_values("image", kind="stable").to_dict("list"))
