@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from mocodet.jobs.cache import CACHE, read_spec
+from mocodet.jobs.cache import CACHE
+from mocodet.jobs.spec import Spec
 
 
 def jobs_of(run):
@@ -22,7 +23,7 @@ def jobs_of(run):
         name, _, number = stage.rpartition("-")
         decision = int(number) - 1 if name in ("maps", "selection") else last if name == "refinement" else 0
         for file in map(Path, files):
-            needs = read_spec(file.parent)["needs"].values()
+            needs = Spec.read(file.parent).inputs.values()
             inputs = [
                 own.format(label=file.stem, shard=file.stem) for need in needs for own in pd.Series(need)
             ]

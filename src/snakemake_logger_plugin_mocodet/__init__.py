@@ -24,4 +24,4 @@ class LogHandler(LogHandlerBase):
         elif facts.get("event") == LogEvent.JOB_ERROR:
             Event("failure", f"a job of the rule {facts['rule_name']} failed").announce()
         elif facts.get("event") == LogEvent.ERROR:
-            Event("failure", record.getMessage().strip().splitlines()[-1]).announce()
+            Event("failure", " ".join(record.getMessage().partition("Wildcards:")[0].split())).announce()

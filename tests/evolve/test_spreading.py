@@ -19,7 +19,7 @@ def scores_by_iteration(evidence):
     grid = Grid(np.array([200, 400]), np.array([8.0]))
     flat = np.full(grid.starts[-1], 20, np.uint8)
     grid.level(flat, 0)[8:13, 21:24] = evidence
-    state = ClassState(candidates_at([[0, 10, 10], [0, 10, 16]]), grid, flat, np.empty((2, 0)))
+    state = ClassState(candidates_at([[0, 10, 10], [0, 10, 16]]), grid, {FINAL_MAP: flat})
     moco = Moco.draw(MocoSettings(orders=("zeroth",)), Lattice(levels=1), np.random.default_rng(0))
     adder = Correction(1 + np.arange(25), linear=Linear(np.full((1, 25), 0.01, np.float32), np.array([-5.0])))
     as_it_is = Linear(np.float32([[1, 0]]), np.zeros(1))

@@ -9,7 +9,7 @@ from synthetic import examples_of
 
 from mocodet.core.rows import Detections, Truth
 from mocodet.evolve.bootstrap import BootstrapSettings, bootstrap
-from mocodet.evolve.components import ComponentSettings, corrections, train_components
+from mocodet.evolve.components import ComponentSettings, evolved_scores, train_components
 from mocodet.evolve.decision import PLAIN, EvolutionSettings, decide
 from mocodet.evolve.examples import ExampleSettings, label_examples
 from mocodet.evolve.fusion import FusionSettings, fusion_features, latent_choices, train_fusion
@@ -28,7 +28,7 @@ def evolve(x, examples, component, learner="trees"):
         learner=learner, linear_l2=10, trees=TreeSettings(rounds=30, feature_fraction=1)
     )
     detectors = train_components(store, examples, component, start, selections, settings, rng)
-    return selections, corrections(detectors, store, component, examples.fold)[:, 0]
+    return selections, evolved_scores(detectors, store, component, start, examples.fold)[0]
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from io import StringIO
 import numpy as np
 import pandas as pd
 import pytest
-from mocodet.workflow.job import CRASH
 from synthetic import write_shapes
 
 from mocodet.cli import main
@@ -71,8 +70,8 @@ def test_fit_reports_its_gains_and_leaves_only_the_model(fitted):
 
 
 def test_a_crash_names_a_log_that_is_still_there(folder, monkeypatch, capsys):
-    output = f"12:00:00 calibrate disc: {CRASH}KeyError(7)\nthe traceback"
-    (folder / "snakemake.py").write_text(f"raise SystemExit({output!r})")
+    event = json.dumps(["failure", "calibration disc: unexpected error: KeyError(7)"])
+    (folder / "snakemake.py").write_text(f"print({event!r})\nraise SystemExit('the traceback')")
     monkeypatch.setenv("PYTHONPATH", str(folder))
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     assert main(["rescore", "fit", "set", "found.csv", "--label-map=map.csv", "--out=other.h5"]) == 1

@@ -20,6 +20,11 @@ KILL_ONE = """
 until job=$(squeue -h -t R -o %i | head -1); [ -n "$job" ]; do sleep 0.2; done && scancel -s KILL -f $job &
 "$@"
 """
+COUNTING_QUEUE = """#!/bin/bash
+echo "$@" >> submitted
+(until [ $(wc -l < submitted) -ge 12 ]; do sleep 0.2; done; flock turn bash "${@: -1}") &> /dev/null &
+echo $!
+"""
 
 
 def assert_same_result(project, local):
@@ -56,6 +61,25 @@ def test_cluster_generic(small, local):
     small.run("--profile", ROOT / "profiles/cluster-generic", *QUICK, "--", FINAL, wrapper=wrapper)
     assert "h_vmem=2000M,h_rt=0:15:0" in (small / "submitted").read_text()
     assert_same_result(small, local)
+
+
+def test_a_cluster_is_not_held_to_this_machine_s_cores_or_memory(small):
+    """The queue starts no job until it holds twelve."""
+    (submit := small / "qsub").write_text(COUNTING_QUEUE)
+    submit.chmod(0o755)
+    small.configure(**SMALL_RUN, baseline={"shard_size": 6})
+    wrapper = ["timeout", "-k", "10", "300", "env", f"PATH={small.folder}:{os.environ['PATH']}"]
+    options = ["--seconds-between-status-checks=1", "--resources", "cpus=2", "megabytes=1500"]
+    small.run(
+        "--profile",
+        ROOT / "profiles/cluster-generic",
+        *options,
+        "--",
+        "results/shapes/scan.stage",
+        wrapper=wrapper,
+    )
+    assert len((small / "submitted").read_text().splitlines()) == 12
+    assert 'downloads=Resource("downloads", 1)' in small.output
 
 
 @pytest.mark.skipif(not shutil.which("conda"), reason="needs conda")

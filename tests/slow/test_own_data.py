@@ -36,7 +36,7 @@ def test_the_caltech_path(tmp_path, capsys):
 
     (project / "results/caltech/res").rename(project / "Rival")
     project.configure({"runs": {"caltech": {"report": {"rivals": {"Rival": 1}}}}})
-    assert set(project.run(final)) == {"conclude", "write_report", "deliver_miss_rate"}
+    assert set(project.run(final)) == {"conclusion", "report", "delivery_of_miss_rate"}
     charts = re.findall(r"svg\+xml;base64,([^\"]+)", (project / "results/caltech/report.html").read_text())
     assert b"% Rival" in b"".join(map(b64decode, charts))
 

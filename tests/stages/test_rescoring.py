@@ -4,6 +4,7 @@ from synthetic import candidates_at, examples_of
 
 from mocodet.core.rows import Detections, Truth
 from mocodet.evolve.store import Block, Store
+from mocodet.jobs.annotations import Images
 from mocodet.learners.folds import UNSEEN
 from mocodet.learners.linear import sigmoid
 from mocodet.metrics.rows import class_figures
@@ -24,14 +25,15 @@ def truth_of(boxes, images):
 
 
 def by_class(found, training):
-    return ClassContext.fit(found, training, SIZES, FOLD, 3, l2=30)(found, SIZES, FOLD)
+    images = Images(np.arange(IMAGES), SIZES, FOLD)
+    return ClassContext.fit(found, training, images, 3, l2=30).rescore(found, SIZES, FOLD)
 
 
 def by_topic(found, training):
     stage = TopicContext.fit(
         found, training, FOLD, 3, TopicContextSettings(topics=2), np.random.default_rng(0)
     )
-    return stage(found, FOLD)
+    return stage.rescore(found, SIZES, FOLD)
 
 
 @pytest.mark.parametrize("rescore", [by_class, by_topic])
@@ -79,5 +81,5 @@ def test_final_scores_say_how_often_a_detection_is_right():
     found = {"cat": Detections(np.arange(IMAGES), 3 * logits + 4, BOXES)}
     stage = Probability.fit(found, {"cat": truth_of(BOXES, np.flatnonzero(real & (FOLD != UNSEEN)))}, FOLD, 3)
     np.testing.assert_allclose(
-        sigmoid(stage(found, FOLD)["cat"].score)[450:], sigmoid(logits)[450:], atol=0.08
+        sigmoid(stage.rescore(found, SIZES, FOLD)["cat"].score)[450:], sigmoid(logits)[450:], atol=0.08
     )

@@ -1,6 +1,10 @@
+from contextlib import chdir
+
 import pytest
 from synthetic import write_shape_models, write_shapes
 from workflow.project import FINAL, Project
+
+from mocodet.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +25,12 @@ def project(finished, tmp_path):
 @pytest.fixture
 def fresh(finished, tmp_path):
     return finished.copy(tmp_path / "project", results=False)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """`mocodet demo` on 60 images. Tests only read it."""
+    project = Project(tmp_path_factory.mktemp("demo"))
+    with chdir(project.folder):
+        assert main(["demo", "--images", "60"]) == 0
+    return project

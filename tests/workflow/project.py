@@ -17,7 +17,7 @@ from mocodet.core.boxes import CORNERS
 
 ROOT = Path(__file__).parents[2]
 FINAL = "results/shapes/final_map.txt"
-DELIVERY = {"conclude", "write_report", "deliver"}
+DELIVERY = {"conclusion", "report", "delivery"}
 FEW_TREES = {"rounds": 20, "feature_fraction": 0.5}
 
 # No test may try the real addresses.
@@ -42,7 +42,7 @@ SMALL_RUN = {  # few jobs, through two checkpoints
 
 class Project:
     def __init__(self, folder):
-        self.folder = Path(folder)
+        self.folder, self.python, self.home = Path(folder), sys.executable, ROOT
         self.configure()
 
     def __truediv__(self, path):
@@ -50,7 +50,10 @@ class Project:
 
     def copy(self, folder, results=True):
         shutil.copytree(
-            self.folder, folder, ignore=None if results else shutil.ignore_patterns("results", ".snakemake")
+            self.folder,
+            folder,
+            symlinks=True,
+            ignore=None if results else shutil.ignore_patterns("results", ".snakemake"),
         )
         return Project(folder)
 
@@ -64,9 +67,8 @@ class Project:
 
     def start(self, *arguments, cores=2, wrapper=()):
         command = [
-            Path(sys.executable).with_name("snakemake"),
-            "-s",
-            ROOT / "Snakefile",
+            self.python,
+            *["-m", "snakemake", "-s", self.home / "Snakefile"],
             "--configfile",
             "test.yaml",
         ]

@@ -51,9 +51,9 @@ def test_the_formats_lead_to_the_very_same_jobs(exports, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shared = {"classes": ["car"], "baseline": {"source": "train"}}
     plans = [
-        Plan(name, Run(data={"folder": str(exports / name)}, **shared)) for name in ("voc", "coco", "yolo")
+        Plan(Run(data={"folder": str(exports / name)}, **shared)).record for name in ("voc", "coco", "yolo")
     ]
-    assert plans[0].delivery(1, 1) == plans[1].delivery(1, 1) == plans[2].delivery(1, 1)
+    assert plans[0].results(1, 1) == plans[1].results(1, 1) == plans[2].results(1, 1)
     assert len({plan.inputs.dataset for plan in plans}) == 3
 
 

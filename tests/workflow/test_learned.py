@@ -29,7 +29,7 @@ def learned(learned_extra, tmp_path_factory):
     write_shape_models(project / "models")
     tiny.write_network(project / "net", tiny.resnet_weights(np.random.default_rng(0), width=8))
     project.configure(learned=LEARNED, **CHANGES)
-    assert "encode_fisher" not in project.run(FINAL)
+    assert "fisher" not in project.run(FINAL)
     return project
 
 
@@ -49,7 +49,7 @@ def test_the_detector_names_its_weights(learned, capsys):
 def test_other_weights_in_the_same_folder_are_run_anew_on_the_same_scan(learned, tmp_path, monkeypatch):
     monkeypatch.chdir(learned.copy(tmp_path / "copy").folder)
     run = Run(**SHAPES_RUN | CHANGES, learned=LEARNED)
-    before = Plan("a", run).targets
+    before = Plan(run).record.targets
     tiny.write_network(tmp_path / "copy/net", tiny.resnet_weights(np.random.default_rng(1), width=8))
-    assert Plan("a", run).targets["embedding"] != before["embedding"]
-    assert Plan("a", Run(**SHAPES_RUN | CHANGES)).targets["scan"] == before["scan"]
+    assert Plan(run).record.targets["embedding"] != before["embedding"]
+    assert Plan(Run(**SHAPES_RUN | CHANGES)).record.targets["scan"] == before["scan"]

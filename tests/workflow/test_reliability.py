@@ -2,23 +2,32 @@ import hashlib
 import os
 import re
 import signal
+import sys
 import tarfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import joblib
 import psutil
 import pytest
 from workflow.project import FINAL
 
+STALLED_DELIVERY = """
+import sys, time
+if "DeliveryJob" in str(sys.orig_argv):
+    open("busy", "w")
+    time.sleep(600)
+"""
+
 
 def running_scripts(process):
-    """Jobs that take a core. A job's shell and its forks name the same script; a decision takes none."""
+    """Jobs that take a core. A job's shell and its forks name the same log; a decision takes none."""
     scripts = set()
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.Error):
-            scripts.update(re.findall(r"\.snakemake/scripts/(\S+\.py)", " ".join(child.cmdline())))
-    return sum(not script.endswith(".decide.py") for script in scripts)
+            scripts.update(re.findall(r"job\.py .* (results/\S+\.log)", " ".join(child.cmdline())))
+    return sum(not script.endswith("decision.log") for script in scripts)
 
 
 def test_killed_runs_on_32_cores_end_as_an_undisturbed_one(fresh, finished):
@@ -42,6 +51,30 @@ def test_killed_runs_on_32_cores_end_as_an_undisturbed_one(fresh, finished):
         assert (fresh / "results/shapes" / name).read_bytes() == (
             finished / "results/shapes" / name
         ).read_bytes()
+
+
+@pytest.mark.parametrize("kill", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_delivery_leaves_the_earlier_results(project, finished, kill):
+    (project / "results/cache/runs/shapes.json").touch()
+    (project / "sitecustomize.py").write_text(STALLED_DELIVERY)
+    path = os.pathsep.join([str(project.folder), *filter(None, [os.environ.get("PYTHONPATH")])])
+    process = project.start(FINAL, wrapper=["env", "--default-signal=INT", f"PYTHONPATH={path}"])
+    while not (project / "busy").exists():
+        assert process.poll() is None, project.output
+        time.sleep(0.05)
+    os.killpg(process.pid, kill)
+    assert process.wait() != 0
+    assert project.detector_content() == finished.detector_content()
+    assert (project / FINAL).read_text() == (finished / FINAL).read_text()
+    assert "delivery" in project.run("--nolock", FINAL)
+
+
+def test_jobs_start_from_an_environment_whose_path_has_a_space(project, tmp_path):
+    (tmp_path / "My Projects").symlink_to(sys.prefix)
+    project.python = tmp_path / "My Projects" / Path(sys.executable).relative_to(sys.prefix)
+    project.configure(evolution={"xi": 200})
+    assert project.run("--printshellcmds", "results/shapes/decision-1.stage") == {"decision": 1, "stage": 1}
+    assert "My Projects" in project.output
 
 
 def test_other_test_labels_on_one_core_give_the_same_detector(fresh, finished):

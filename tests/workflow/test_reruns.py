@@ -2,14 +2,14 @@
 
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
 from data.exports import edit
-from workflow.project import DELIVERY, FINAL, ROOT
+from workflow.project import DELIVERY, FINAL
 
-from mocodet.workflow.code import code_digest, imported
 from mocodet.workflow.config import read_config
 from mocodet.workflow.planning.plan import Plan
 
@@ -42,7 +42,7 @@ def test_a_setting_moves_the_stages_that_use_it_and_no_earlier_one(
     monkeypatch.chdir(project.folder)
     project.configure(**change)
     runs = read_config(yaml.safe_load(Path("test.yaml").read_text())).runs
-    before, after = (Plan(name, runs[name]).targets for name in ("plain", "shapes"))
+    before, after = (Plan(runs[name]).record.targets for name in ("plain", "shapes"))
     assert all(before[stage] == after[stage] for stage in untouched.split())
     assert before[first] != after[first]
 
@@ -50,7 +50,7 @@ def test_a_setting_moves_the_stages_that_use_it_and_no_earlier_one(
 def test_two_runs_use_one_scan_and_prune_keeps_what_they_use(project):
     project.configure({"runs": {"other": {"extends": "plain", "selection": {"features": 9}}}})
     assert project.run("results/other/selection-1.stage", "results/other/scan.stage") == {
-        "select_features": 2,
+        "selection": 2,
         "stage": 2,
     }
     assert len(list(project.folder.glob("results/cache/scan/*"))) == 1
@@ -64,13 +64,38 @@ def test_two_runs_use_one_scan_and_prune_keeps_what_they_use(project):
     assert set(project.run(FINAL)) <= DELIVERY
 
 
+def test_prune_keeps_the_cache_of_results_whose_settings_it_was_not_given(project):
+    """As when the run was made with a `--configfile`, and has been looked at without it since."""
+    files = set(project.folder.glob("results/cache/*/*/*.h5"))
+    project.configure(scan={"floor": -0.9})
+    assert "scan" in project.run("-n", FINAL)
+    project.run("prune")
+    assert files == set(project.folder.glob("results/cache/*/*/*.h5"))
+
+
+def test_a_dry_run_leaves_no_folder_for_an_iteration_that_may_never_run(fresh):
+    fresh.configure(evolution={"max_iterations": 20})
+    jobs = fresh.run("-n", FINAL)
+    folders = Counter(file.parents[1].name for file in fresh.folder.glob("results/cache/*/*/settings.json"))
+    assert folders["fusion"] == 1
+    assert set(folders) <= set(jobs)
+    assert not (fresh / "results/shapes").exists()
+
+
+@pytest.mark.parametrize("name", ["detector.h5", "report.html"])
+def test_a_deleted_result_is_made_again(project, name):
+    (project / "results/shapes" / name).unlink()
+    assert set(project.run(FINAL)) == DELIVERY
+    assert (project / "results/shapes" / name).exists()
+
+
 def test_lowering_xi_adds_an_iteration_and_raising_it_only_decides_again(project):
     """A final rule that walked the checkpoints itself would silently keep its old result."""
     project.configure(evolution={"xi": -100})
-    assert project.run(FINAL)["fuse_components"] == 2
+    assert project.run(FINAL)["fusion"] == 2
     assert "of 3" in (project / FINAL).read_text()
     project.configure(evolution={"xi": 200})
-    assert set(project.run(FINAL)) == DELIVERY | {"decide"}
+    assert set(project.run(FINAL)) == DELIVERY | {"decision"}
     assert "of 2" in (project / FINAL).read_text()
     assert "iteration-3" not in set(project.table("shapes/ap.csv")["stage"])
 
@@ -90,19 +115,5 @@ def test_a_training_label_reruns_learning_but_no_scan(project):
     )
     edit(path, "disc", "Box é")
     jobs = project.run("-n", FINAL)
-    assert {"calibrate", "select_features", "decide"} <= set(jobs)
-    assert not {"scan", "describe_regions", "encode_fisher"} & set(jobs)
-
-
-def test_code_counts_but_comments_do_not(tmp_path):
-    sources = ["x = 1", '"""Doc."""\nx = 1', '"""Other."""\nx  =  1  # one', "x = 2"]
-    for k, source in enumerate(sources):
-        (tmp_path / f"{k}.py").write_text(source)
-    digests = [code_digest(tmp_path / f"{k}.py") for k in range(4)]
-    assert digests[0] == digests[1] == digests[2] != digests[3]
-
-
-def test_the_scan_depends_on_the_dpm_s_code_and_not_on_later_stages():
-    files = {path.relative_to(ROOT).as_posix() for path in imported(ROOT / "workflow_scripts/scan.py")}
-    assert {"src/mocodet/baselines/dpm/correlation.py", "src/mocodet/features/fhog.py"} <= files
-    assert not [file for file in files if "/evolve/" in file or "/stages/" in file or "settings" in file]
+    assert {"calibration", "selection", "decision"} <= set(jobs)
+    assert not {"scan", "descriptors", "fisher"} & set(jobs)

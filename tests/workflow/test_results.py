@@ -3,14 +3,17 @@ import re
 
 import numpy as np
 import pytest
+from data.exports import edit
 from synthetic import SHAPES
 from workflow.project import FINAL, Project, assert_detect_agrees
 
 import mocodet
 from mocodet.cli import main
 from mocodet.core.boxes import CORNERS
+from mocodet.evolve.store import Store
 from mocodet.jobs.steps import load_step
 from mocodet.learners.linear import sigmoid
+from mocodet.workflow.stores import read_codes
 
 
 def test_a_run_leaves_its_files(finished, capsys):
@@ -61,13 +64,51 @@ def test_a_blank_image_has_no_detections(finished, shape):
     assert found.empty
 
 
+def test_useless_stages_are_dropped_down_to_the_plain_candidates(project):
+    """Under such penalties, appearance and class context learn a constant, which changes no ranking."""
+    useless = {"appearance": {"box_l2": 1e30, "scene_l2": 1e30}, "class_context": {"l2": 1e30}}
+    off = {stage: {"enabled": False} for stage in ("refinement", "topic_context")}
+    project.configure(
+        drop_unhelpful=True, evolution={"min_iterations": 0, "max_iterations": 0}, **useless, **off
+    )
+    project.run(FINAL)
+    (chain,) = mocodet.load(project / "results/shapes/detector.h5").chains
+    assert chain.stage_names == ["calibration", "description", "suppression", "probability"]
+    assert re.search(r"^appearance .* not kept$", (project / FINAL).read_text(), re.MULTILINE)
+    assert set(project.table("shapes/ap.csv")["stage"]) == {"baseline", "candidates", "appearance", "final"}
+    assert_detect_agrees(project, "shapes", sorted(project.folder.glob("shapes/JPEGImages/*"))[3::16])
+    assert not (project / "results/shapes/iteration-1").exists()  # of the earlier settings
+
+
+def test_an_iteration_s_folder_leads_to_its_files(finished):
+    folder = finished / "results/shapes/iteration-2"
+    for stage in ("maps", "store", "part-store", "selection", "components", "fusion"):
+        assert {"disc.h5", "disc.log", "settings.json"} <= {path.name for path in (folder / stage).iterdir()}
+    mean = finished.table("shapes/ap.csv").query("stage == 'iteration-2'")["ap"].mean()
+    assert re.search(rf"^mAP +{mean:.2f} ", (folder / "figures.txt").read_text(), re.MULTILINE)
+    assert Store([read_codes(folder / "store/disc.h5", "final map")]).length > 72
+    assert not (finished / "results/shapes/iteration-3").exists()
+    assert len(list(finished.folder.glob("results/cache/fusion/*"))) == 2  # the third was only planned
+
+
+def test_a_class_that_only_the_test_split_has_counts_as_it_does_in_evaluate(project, capsys):
+    path = next(
+        own for own in sorted(project.folder.glob("shapes/Annotations/*"))[3::4] if "disc" in own.read_text()
+    )
+    edit(path, "disc", "kite")
+    project.run(FINAL)
+    assert re.search(r"^kite +0.00$", text := (project / FINAL).read_text(), re.MULTILINE)
+    assert main(["evaluate", str(project / "shapes"), str(project / "results/shapes/detections.csv")]) == 0
+    assert capsys.readouterr().out.startswith(text.splitlines()[0])
+
+
 def test_tables(project):
     variants = {
         "before": {"stage": "baseline", "published": 50},
         "after": {"published_by_class": {"disc": 60}},
     }
     project.configure({"tables": {"mine": {"title": "$5 or $6", "run": "shapes", "variants": variants}}})
-    assert set(project.run("results/tables/mine.csv")) == {"conclude", "tabulate_variants"}
+    assert set(project.run("results/tables/mine.csv")) == {"conclusion", "table"}
     table = project.table("tables/mine.csv").set_index(["variant", "label"])
     assert f"mAP {table.loc[('after', '(mean)'), 'ap']:.2f}" in (project / FINAL).read_text()
     assert table["published"].dropna().to_dict() == {("before", "(mean)"): 50, ("after", "disc"): 60}
@@ -85,7 +126,7 @@ def test_voc07_mini(shared_data, tmp_path):
     means = project.table("voc07-mini/ap.csv").groupby("stage")["ap"].mean()
     assert {"iteration-1", "iteration-2"} <= set(means.index)
     assert means["baseline"] > 45
-    assert means["final"] > means["baseline"] - 1
+    assert means["final"] > means["baseline"] + 2
     assert re.search(r"relabel round 1: [1-9]\d* of \d+ latent choices changed", project.output)
     assert re.search(r"bootstrap round 1: [1-9]\d* hard negatives added", project.output)
     names = project.table("voc07-mini/detections.csv")["image"].unique()[:5]

@@ -3,16 +3,19 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from mocodet.workflow.scan import scan_shard
 from PIL import Image
 from synthetic import write_shape_models, write_shapes
 
 from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.release5 import read_release5
+from mocodet.baselines.protocol import FINAL_MAP, PART_MAPS
+from mocodet.baselines.scan import ScanJob
 from mocodet.core import hdf5
 from mocodet.core.rows import Candidates
 from mocodet.features.regions import describe
+from mocodet.features.working_size import WorkingSize
 from mocodet.jobs.annotations import read_images
+from mocodet.jobs.cache import save_table
 from mocodet.jobs.pictures import load_pictures, shard_files
 from mocodet.jobs.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
 from mocodet.settings import ScanSettings
@@ -24,17 +27,18 @@ def pictures(paths):
     return load_pictures([(path, True) for path in paths])
 
 
-def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path):
+def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write_shapes(tmp_path, 2)
     write_shape_models(tmp_path)
-    Image.new("RGB", (70, 200)).save(blank := tmp_path / "blank.png")
-    shards = [[blank], [tmp_path / "JPEGImages/000.jpg", blank], [blank, tmp_path / "JPEGImages/001.jpg"]]
-    baseline, scans = (
-        Dpm((read_release5(tmp_path / "disc_final.mat"),)),
-        [tmp_path / f"{k}.h5" for k in range(3)],
-    )
+    Image.new("RGB", (70, 200)).save(blank := "blank.png")
+    shards = [[blank], ["JPEGImages/000.jpg", blank], [blank, "JPEGImages/001.jpg"]]
+    baseline, scans = Dpm((read_release5("disc_final.mat"),)), [tmp_path / f"{k}.h5" for k in range(3)]
+    shared = {"models": ["disc_final.mat"], "kind": "dpm", "labels": ["disc"], "folds": {}}
+    shared |= {"settings": ScanSettings(), "maps": [FINAL_MAP, PART_MAPS], "working": WorkingSize()}
     for paths, scan in zip(shards, scans, strict=True):
-        scan_shard(baseline, pictures(paths), ScanSettings(), scan)
+        save_table({"path": paths, "upright": [True] * len(paths)}, scan.stem)
+        ScanJob(shard=scan.stem, **shared).run(scan)
         with hdf5.create(scan.with_suffix(".rows")) as file:
             describe_shard(scan, pictures(paths), partial(describe, ["lbp"]), file)
 
@@ -54,8 +58,8 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
     ]
     for picture, (final_map, parts, own, rows) in zip(images, found, strict=True):
         (expected,) = baseline.evidence(picture, ScanSettings())
-        np.testing.assert_array_equal(final_map, expected.final_map)
-        np.testing.assert_array_equal(parts, expected.parts)
+        np.testing.assert_array_equal(final_map, expected.map(FINAL_MAP))
+        np.testing.assert_array_equal(parts, expected.map(PART_MAPS))
         np.testing.assert_array_equal(candidates.box[rows], expected.candidates.box)
         np.testing.assert_array_equal(
             descriptors[rows], describe(["lbp"], picture.pixels, own.box, own.mirrored)
@@ -67,6 +71,6 @@ def test_the_saved_plan_lists_its_shards_in_the_order_of_its_images(tmp_path, mo
     monkeypatch.chdir(tmp_path)
     write_shapes(tmp_path / "ordered", 24)
     run = Run(data={"folder": str(tmp_path / "ordered")}, baseline={"source": "train", "shard_size": 3})
-    inputs = json.loads(Path(Plan("ordered", run).stamp).read_bytes())["inputs"]
+    inputs = json.loads(Plan(run).save("ordered").read_bytes())["inputs"]
     stems = [Path(path).stem for shard in inputs["shards"] for path, _ in shard_files(shard)]
     assert stems == read_images(inputs["images"]).name.tolist()

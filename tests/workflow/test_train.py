@@ -2,14 +2,13 @@
 
 import re
 import shutil
-from contextlib import chdir
 from dataclasses import replace
 
 import pytest
 from data.exports import edit, voc_xml, write
 from PIL import Image
 from synthetic import SIZE, write_shapes
-from workflow.project import DELIVERY, Project, assert_detect_agrees
+from workflow.project import DELIVERY, assert_detect_agrees
 
 import mocodet
 from mocodet.cli import main
@@ -23,17 +22,11 @@ from mocodet.workflow.planning.plan import Plan
 FINAL = "results/demo/final_map.txt"
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("demo"))
-    with chdir(project.folder):
-        assert main(["demo", "--images", "60"]) == 0
-    return project
-
-
 def test_the_evolved_detector_beats_its_baseline_and_detect_agrees(demo):
     means = demo.table("demo/ap.csv").groupby("stage")["ap"].mean()
-    assert means["final"] > means["baseline"] > 50
+    assert means["final"] - 5 > means["baseline"] > 50
+    assert means["iteration-1"] > means["appearance"] + 5
+    assert "iteration" in mocodet.load(demo / "results/demo/detector.h5").chains[0].stage_names
     split = demo.table("demo/split.csv")
     assert split["split"].value_counts().to_dict() == {"train": 48, "test": 12}
     names = split["image"][split["split"] == "test"][:4]
@@ -51,8 +44,8 @@ def test_plain_snakemake_goes_on_from_the_saved_run(demo, tmp_path):
     edit(project / "results/demo/config.yaml", "topics: 3", "topics: 2")
     assert set(project.run("-n", FINAL)) <= {
         "topic_context",
-        "fit_probabilities",
-        "assemble_detector",
+        "probability",
+        "detector",
         *DELIVERY,
     }
     assert "rule topic_context" in project.output
@@ -121,7 +114,7 @@ def test_a_setting_beside_the_saved_run_is_not_silently_ignored(tmp_path, monkey
     write(tmp_path / "results/mine/config.yaml", "runs: {mine: {}}\nevolution: {xi: 1}\n")
     monkeypatch.chdir(tmp_path)
     with pytest.raises(mocodet.InputError, match=r"mine/config.yaml: every setting must be indented"):
-        load_config({})
+        load_config({}).run("mine")
 
 
 def test_a_class_that_max_images_leaves_out_is_named(tmp_path, monkeypatch):
@@ -130,4 +123,4 @@ def test_a_class_that_max_images_leaves_out_is_named(tmp_path, monkeypatch):
         write(path, voc_xml([(f"class {int(path.stem) % 3}", 5, 5, 60, 60)], SIZE))
     monkeypatch.chdir(tmp_path)
     with pytest.raises(mocodet.InputError, match="1 training images leave no class"):
-        Plan("few", Run(data={"folder": "set", "max_images": 1}, baseline={"source": "train"}))
+        Plan(Run(data={"folder": "set", "max_images": 1}, baseline={"source": "train"}))

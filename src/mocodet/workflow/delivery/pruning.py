@@ -24,7 +24,7 @@ def asked_for() -> dict[str, Path]:
 
 
 class PruneJob(Job):
-    """Kept is what made the results in `results/`, and what runs need as last asked for and as they are now."""
+    """It keeps what made the files in `results/`, and what runs need as last asked for and as they are."""
 
     name = "prune"
 

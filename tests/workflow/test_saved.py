@@ -1,0 +1,131 @@
+"""What `mocodet train` and `demo` save and refuse. The workflow itself does not run."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from data.exports import edit, write
+
+from mocodet.cli import main
+from mocodet.core.errors import InputError
+from mocodet.data.demo import write_demo
+from mocodet.workflow import launch
+from mocodet.workflow.config import load_config
+from mocodet.workflow.saved import save_run, saved_runs
+
+REAL_LAUNCH = launch.launch
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(launch, "launch", lambda targets, *_: write(targets[0], "mAP 0"))
+    write_demo(tmp_path / "rings", 10)
+    return tmp_path
+
+
+def run(name):
+    return load_config({}).run(name)
+
+
+def test_a_renamed_folder_no_longer_defines_its_old_run(folder):
+    shutil.copytree("rings", "other/rings")
+    assert main(["train", "rings", "--no-mirror"]) == 0
+    Path("results/rings").rename("results/rings-backup")
+    assert main(["train", "other/rings"]) == 0
+    assert (run("rings").data.folder, run("rings").training.mirror) == (str(folder / "other/rings"), True)
+
+
+def test_another_run_s_file_does_not_replace_a_run():
+    write(Path("results/a/config.yaml"), "runs: {a: {seed: 1}}")
+    write(
+        Path("results/b/config.yaml"), "runs: {b: {seed: 2}, a: {seed: 3}, voc07: {seed: 4}, c: {extends: b}}"
+    )
+    assert [run(name).seed for name in ("a", "b", "voc07", "c")] == [1, 2, 0, 2]
+
+
+@pytest.mark.parametrize(
+    "content", ["lr: 0.01", "- a list", "a: b: c", "runs: {x: {colour: red}}", "runs: {x: 3}"]
+)
+def test_a_faulty_config_stops_only_its_own_run(content):
+    write(Path("results/x/config.yaml"), content)
+    assert main(["train", "rings"]) == 0
+    with pytest.raises(InputError, match=r"x/config.yaml|runs.x.colour"):
+        run("x")
+
+
+def test_a_data_set_may_have_the_name_of_a_shipped_run(folder):
+    Path("rings").rename("voc07")
+    assert main(["train", "voc07"]) == 0
+    config = load_config({})
+    assert config.run("voc07").data.folder == str(folder / "voc07")
+    assert {own.data.folder for name, own in config.runs.items() if "/" in name} == {"data/VOC2007"}
+
+
+def test_only_an_option_that_was_given_changes_the_saved_run():
+    assert main(["train", "rings", "--classes", "wheel", "--test", "test"]) == 0
+    file = Path("results/rings/config.yaml")
+    edit(file, "    data:\n", "    training: {mirror: false}  # arrows\n    data:\n      protocol: voc12\n")
+    write(file, file.read_text() + "  # for later\n  other: {extends: rings, seed: 7}\n")
+    written = file.read_text()
+    assert main(["train", "rings"]) == 0
+    assert file.read_text() == written
+    assert main(["train", "rings", "--fast", "--protocol", "voc07"]) == 0
+    assert "# arrows" in file.read_text() and "# for later" in file.read_text()
+    own = run("other")
+    assert (own.seed, own.classes, own.training.mirror) == (7, ("wheel",), False)
+    assert (own.scan.fast, own.data.protocol) == (True, "voc07")
+    assert main(["train", "rings", "--mirror"]) == 0
+    assert run("rings").training.mirror
+
+
+@pytest.mark.parametrize("text", ["runs:\n  rings: {seed: 5}\n", "\ufeffruns:\r\n  rings:\r\n    seed: 5"])
+def test_a_config_that_was_written_before_the_first_run_is_used(folder, text):
+    write(Path("results/rings/config.yaml"), text)
+    assert main(["train", "rings"]) == 0
+    own = run("rings")
+    assert (own.seed, own.baseline.source, own.data.folder) == (5, "train", str(folder / "rings"))
+
+
+@pytest.mark.parametrize("name", ["signs", "2024", "no"])
+def test_words_that_yaml_knows_stay_text(name):
+    classes = ["yes", "no", "on", "null", "1", "1:20", "1e3", "a: b", "#", "灯"]
+    save_run(name, {"classes": classes})
+    save_run(name, {"seed": 1})
+    assert saved_runs(name) == {name: {"classes": classes, "seed": 1}}
+
+
+def test_the_demo_leaves_a_user_s_run_alone(capsys):
+    assert main(["train", "rings", "--name", "demo"]) == 0
+    before = {path: path.read_bytes() for path in Path("results/demo").iterdir()}
+    assert main(["demo", "--images", "10"]) == 2
+    assert "choose a --name" in capsys.readouterr().err
+    assert before == {path: path.read_bytes() for path in Path("results/demo").iterdir()}
+    assert main(["demo", "--images", "10", "--name", "trial"]) == 0
+    assert main(["demo", "--images", "11", "--name", "trial"]) == 0
+
+
+def test_a_second_train_waits_for_the_first():
+    command = [
+        sys.executable,
+        "-c",
+        "from mocodet.cli import main; exit(main())",
+        "train",
+        "rings",
+        "--classes=kite",
+    ]
+    with launch.locked():
+        second = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert any(line.startswith("Waiting for another") for line in second.stderr)
+    assert "hold no kite" in second.communicate()[1]
+
+
+def test_train_runs_on_this_machine_whatever_the_user_s_profile(folder, monkeypatch):
+    write(folder / "cluster/config.yaml", "executor: no-such-cluster")
+    monkeypatch.setitem(os.environ, "SNAKEMAKE_PROFILE", str(folder / "cluster"))
+    assert main(["train", "rings", "--classes", "wheel"]) == 0
+    with pytest.raises(RuntimeError, match="rings has no stage nothing"):
+        REAL_LAUNCH([Path("results/rings/nothing.stage")], 1, folder / "log")
