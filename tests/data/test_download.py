@@ -1,6 +1,10 @@
 import hashlib
 import io
+import os
+import stat
 import tarfile
+import time
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 from data.exports import BOXES, boxes_of, write, write_voc
@@ -85,3 +89,49 @@ def test_what_exists_is_untouched(tmp_path, site, address):
         "car.mat": "mine",
         "bus.mat": "published",
     }
+
+
+def test_a_download_has_the_permissions_of_the_umask(tmp_path, site, address):
+    write(site / "car.mat", "published")
+    before = os.umask(0o027)
+    try:
+        download_files(tmp_path / "models", [address], checksums(site))
+    finally:
+        os.umask(before)
+    assert stat.S_IMODE((tmp_path / "models/car.mat").stat().st_mode) == 0o640
+
+
+@pytest.fixture
+def faults(monkeypatch):
+    """A list of what the server does to its next requests, before it behaves. Nobody waits."""
+    waiting, serve = [], SimpleHTTPRequestHandler.do_GET
+
+    def answer(handler):
+        fault = waiting.pop(0) if waiting else None
+        if fault is None:
+            serve(handler)
+        elif fault == "cut short":
+            handler.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 9\r\n\r\npub")
+        elif fault != "hung up":
+            handler.send_error(fault)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", answer)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    return waiting
+
+
+@pytest.mark.parametrize("fault", [503, 429, "cut short", "hung up"])
+def test_a_passing_fault_is_retried(tmp_path, site, address, faults, fault):
+    write(site / "car.mat", "published")
+    faults += [fault, fault]
+    download_files(tmp_path / "models", [address], checksums(site))
+    assert [path.read_text() for path in (tmp_path / "models").iterdir()] == ["published"]
+
+
+@pytest.mark.parametrize(("status", "requests"), [(503, 4), (404, 1)])
+def test_retries_end_and_a_missing_file_gets_none(tmp_path, address, faults, status, requests):
+    faults += 10 * [status]
+    with pytest.raises(InputError, match=f"HTTP status {status}"):
+        download_files(tmp_path / "models", [address], {"car.mat": "md5:0"})
+    assert 10 - len(faults) == requests
+    assert names(tmp_path / "models") == []

@@ -1,22 +1,29 @@
 """Checksummed downloads from a list of mirrors."""
 
+import logging
 import re
 import shutil
 import tarfile
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pooch
 from pooch.hashes import hash_matches
-from requests import HTTPError, RequestException
+from requests import HTTPError, RequestException, exceptions
 
 from mocodet.core.errors import InputError
-from mocodet.core.files import StrPath
+from mocodet.core.files import StrPath, atomic
 
 TIMEOUT_SECONDS = 30  # of silence from a server
+PAUSES_SECONDS = (0, 2, 10, 30)  # before each round of the mirrors
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_PASSING_ERRORS = (exceptions.ConnectionError, exceptions.Timeout, exceptions.ChunkedEncodingError)
 _VOC_FOLDERS = ("JPEGImages", "Annotations", "ImageSets")
 # No part of a member's name starts with a dot, so none can lead out of the folder.
 _VOC_MEMBER = re.compile(rf"(?:\./)?VOCdevkit/VOC2007/((?:{'|'.join(_VOC_FOLDERS)})(?:/\w[^/\\]*)+)")
+
+log = logging.getLogger(__name__)
 
 
 def download_files(folder: StrPath, mirrors: Sequence[str], files: Mapping[str, str]) -> None:
@@ -56,23 +63,42 @@ def download_voc07(folder: StrPath, mirrors: Sequence[str], archives: Mapping[st
 
 
 def _fetch(path: Path, mirrors: Sequence[str], checksum: str) -> None:
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
-    failures = []
-    for mirror in mirrors:
-        address = f"{mirror.rstrip('/')}/{path.name}"
-        try:
-            pooch.retrieve(address, checksum, path.name, path.parent, downloader=downloader)
-            return
-        except HTTPError as error:
-            failures.append(f"{address}: HTTP status {getattr(error.response, 'status_code', 'unknown')}")
-        except RequestException as error:
-            failures.append(f"{address}: {type(error).__name__}")
-        except ValueError:
-            failures.append(f"{address}: wrong checksum")
+    """Try each mirror, and then again those whose fault may pass."""
+    waiting = [f"{mirror.rstrip('/')}/{path.name}" for mirror in mirrors]
+    failures = {}
+    for pause in PAUSES_SECONDS:
+        if waiting:
+            time.sleep(pause)
+        for address in waiting.copy():
+            try:
+                return _fetch_once(address, path, checksum)
+            except (RequestException, ValueError) as error:
+                failures[address], may_pass = _diagnose(error)
+                if not may_pass:
+                    waiting.remove(address)
+    causes = "; ".join(f"{address}: {cause}" for address, cause in failures.items())
     raise InputError(
-        f"cannot download {path.name} ({'; '.join(failures) or 'no address is set'}). "
+        f"cannot download {path.name} ({causes or 'no address is set'}). "
         f"Get that file, whose checksum is {checksum}, and put it at {path.absolute()}"
     )
+
+
+def _fetch_once(address: str, path: Path, checksum: str) -> None:
+    """`pooch.retrieve` would leave a file that only its owner can read."""
+    log.info("downloading %s", address)
+    with atomic(path) as scratch:
+        pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(address, str(scratch), None)
+        hash_matches(str(scratch), checksum, strict=True)
+
+
+def _diagnose(error: Exception) -> tuple[str, bool]:
+    """The cause of a failed download, and whether it may pass."""
+    if isinstance(error, HTTPError):
+        status = getattr(error.response, "status_code", "unknown")
+        return f"HTTP status {status}", status in _PASSING_STATUSES
+    if isinstance(error, RequestException):
+        return type(error).__name__, isinstance(error, _PASSING_ERRORS)
+    return "wrong checksum", False
 
 
 def _unpack(archive: Path, folder: Path) -> None:
