@@ -22,7 +22,7 @@ test: install
 	$(BIN)/pytest
 
 test-slow: install
-	$(BIN)/pip install --quiet --editable '.[dev,learned,slow]'
+	$(BIN)/pip install --quiet --editable '.[dev,learned,slow,reference]'
 	$(BIN)/pytest -m slow
 
 lint: install

@@ -5,17 +5,19 @@ channels:
 dependencies:
   - python >=3.11
   - h5py >=3.11
+  - imagecodecs >=2024.12.30
   - jinja2 >=3.1
   - lightgbm >=4.5
   - matplotlib-base >=3.9
   - numba >=0.61
   - numpy >=2.0
-  - pandas >=2.2
+  - pandas >=2.2.2
   - pillow >=11
   - pooch >=1.8
-  - pydantic >=2.9
-  - pyyaml >=6
-  - requests >=2.32
+  - psutil >=6
+  - pydantic >=2.11
+  - pyyaml >=6.0.2
+  - requests >=2.32.2
   - scikit-learn >=1.6
   - scipy >=1.14
-  - threadpoolctl >=3.5
+  - threadpoolctl >=3.7

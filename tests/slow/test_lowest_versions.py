@@ -1,0 +1,41 @@
+"""The lower bounds in pyproject.toml are true: a quick selection of the tests passes with exactly those."""
+
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from workflow.project import ROOT
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+REQUIREMENTS = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["learned"]]
+SELECTION = [
+    *("backbone", "core", "data", "formats", "learners", "metrics", "report", "cli/test_check.py"),
+    "slow/test_learned.py::test_an_image_s_nearest_neighbour_shows_the_same_class",  # the published ResNets
+]
+
+
+@pytest.mark.slow
+def test_the_lowest_versions_work(tmp_path):
+    uv, python = [sys.executable, "-m", "uv"], tmp_path / "env/bin/python"
+    subprocess.run([*uv, "venv", "--python", sys.executable, tmp_path / "env"], check=True)
+    lowest = [requirement.replace(">=", "==") for requirement in REQUIREMENTS]
+    install = [*uv, "pip", "install", "--python", python]
+    subprocess.run([*install, *lowest, "pytest", "pycocotools", "--editable", ROOT], check=True)
+    subprocess.run(
+        [python, "-m", "pytest", "-q", "-m", "", *(f"tests/{name}" for name in SELECTION)],
+        cwd=ROOT,
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "numba")},  # another numba would replace ours
+        check=True,
+    )
+
+
+def test_every_dependency_has_a_lower_bound_and_the_conda_environment_has_the_same():
+    bounds = {own.name: own.specifier for own in map(Requirement, REQUIREMENTS)}
+    assert all(">=" in str(bound) for bound in bounds.values())
+    bounds |= {"python": PROJECT["requires-python"], "matplotlib-base": bounds["matplotlib"]}
+    for own in map(Requirement, yaml.safe_load((ROOT / "envs/mocodet.yaml").read_text())["dependencies"]):
+        assert own.specifier == bounds[own.name], own.name
