@@ -2,13 +2,15 @@
 
 import hashlib
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -16,6 +18,8 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from mocodet.core.errors import InputError
 from mocodet.core.files import StrPath
 from mocodet.data import seq
+from mocodet.data.deep_files import deep_pixels, file_content
+from mocodet.data.depth import to_uint8
 
 MAX_PIXELS = 150_000_000
 SUFFIXES = frozenset(
@@ -24,6 +28,7 @@ SUFFIXES = frozenset(
 _TOO_LARGE = f"the image has more than {MAX_PIXELS // 10**6} megapixels; scale it down"
 _END_OF_JPEG = b"\xff\xd9"
 _PNG_METADATA = (b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp")  # where an orientation may be
+_IGNORE_PILLOW = ("ignore", None, Warning, re.compile(r"PIL\."), 0)  # an entry of `warnings.filters`
 
 ImageSource = StrPath | Image.Image | np.ndarray
 
@@ -38,13 +43,20 @@ class ImageInfo:
 def load_image(source: ImageSource, upright: bool = True) -> np.ndarray:
     """A file, PIL image or array as C-contiguous uint8 RGB (H, W, 3). Transparency is dropped.
 
-    `upright` applies the EXIF orientation. An array holds 0..255, 0..65535 if it is uint16,
-    or 0..1 if it is boolean or floating point with no larger value.
+    Pixels of more than 8 bits are scaled by `depth.to_uint8`, whatever holds them.
+
+    Args:
+        source: An array is (H, W) or (H, W, channels).
+        upright: Whether to apply the EXIF orientation.
+
+    Example:
+        load_image("photo.jpg").shape  # (375, 500, 3)
     """
     if isinstance(source, np.ndarray):
         return _array_to_rgb(source)
     if isinstance(source, Image.Image):
-        return _image_to_rgb(source, upright)
+        with _without_pillow_warnings():
+            return _image_to_rgb(source, upright)
     with _opened(Path(source)) as image:
         return _image_to_rgb(image, upright)
 
@@ -59,6 +71,8 @@ def inspect_image(path: Path) -> ImageInfo:
             return ImageInfo(image.size, False, digest)
         if not (image.format in ("JPEG", "MPO") and content.endswith(_END_OF_JPEG)):
             image.load()
+        if image.mode == "F":
+            _array_to_rgb(np.asarray(image))  # only floating point can hold values that are refused
         return ImageInfo(image.size, image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8), digest)
 
 
@@ -79,11 +93,13 @@ def image_names(paths: Iterable[StrPath]) -> list[str]:
 def _opened(path: Path) -> Iterator[Image.Image]:
     """Open an image. Whatever goes wrong with it, in the block too, becomes an InputError."""
     try:
-        # Pillow warns of large images and of odd EXIF blocks; neither is for the user to act on.
-        with warnings.catch_warnings(action="ignore"), _open(path) as image:
+        with _without_pillow_warnings(), _open(path) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            yield image
+            try:
+                yield image
+            except InputError as error:  # about the pixels, which do not know their file
+                raise InputError(f"{path}: {error}") from None
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -93,6 +109,22 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     except (OSError, SyntaxError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read the image: {cause}") from None
+
+
+@contextmanager
+def _without_pillow_warnings() -> Iterator[None]:
+    """Pillow warns of large images and of odd EXIF blocks; neither is for the user to act on.
+
+    `catch_warnings` restores the list that it found, which in threads may hold another thread's filter.
+    So each block adds one entry, and takes that one out again.
+    """
+    filters: Any = warnings.filters
+    filters.insert(0, _IGNORE_PILLOW)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # the filters were reset meanwhile
+            filters.remove(_IGNORE_PILLOW)
 
 
 def _content(path: Path) -> bytes:
@@ -111,13 +143,21 @@ def _open(path: Path) -> Image.Image:
 
 
 def _image_to_rgb(image: Image.Image, upright: bool) -> np.ndarray:
+    if (stored := deep_pixels(image)) is not None:
+        upright = upright or image.format == "TIFF"  # Pillow turns every TIFF as it decodes it
+        image = _with_orientation(Image.fromarray(_array_to_rgb(stored)), image)
     if upright:
         image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow's conversion would clip at 255
-        return _array_to_rgb(np.asarray(image).clip(0, 65535).astype(np.uint16))
-    if image.mode == "F":
+    if image.mode.startswith(("I", "F")):  # deep grey, which Pillow's conversion would clip at 255
         return _array_to_rgb(np.asarray(image))
     return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _with_orientation(image: Image.Image, original: Image.Image) -> Image.Image:
+    """Asking a PNG for its EXIF may decode it, so a second copy is asked."""
+    with Image.open(BytesIO(file_content(original))) as copy:
+        image.getexif()[ExifTags.Base.Orientation] = copy.getexif().get(ExifTags.Base.Orientation, 1)
+    return image
 
 
 def _array_to_rgb(array: np.ndarray) -> np.ndarray:
@@ -126,17 +166,5 @@ def _array_to_rgb(array: np.ndarray) -> np.ndarray:
         raise InputError(f"an image array has the shape (height, width[, channels]), not {array.shape}")
     if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
         raise InputError(_TOO_LARGE)
-    pixels = _to_uint8(pixels[..., : 3 if pixels.shape[2] >= 3 else 1])
+    pixels = to_uint8(pixels[..., : 3 if pixels.shape[2] >= 3 else 1])
     return np.ascontiguousarray(pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2))
-
-
-def _to_uint8(pixels: np.ndarray) -> np.ndarray:
-    if pixels.dtype == np.uint8:
-        return pixels
-    if pixels.dtype.type is np.uint16:
-        return (pixels >> 8).astype(np.uint8)
-    low, high = pixels.min(), pixels.max()
-    if not 0 <= low <= high <= 255:
-        raise InputError(f"{pixels.dtype} pixels must lie in 0..255 or 0..1, not in {low}..{high}")
-    scale = 255 if pixels.dtype.kind in "bf" and high <= 1 else 1
-    return np.rint(pixels * scale).astype(np.uint8)
