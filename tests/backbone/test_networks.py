@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 from backbone import tiny
 
 from mocodet.cli import main
+from mocodet.core import hdf5
 from mocodet.core.errors import InputError
 from mocodet.features.backbone.embedding import GAIN, Backbone
 from mocodet.features.backbone.weights import ELSEWHERE, Weights
@@ -52,6 +54,55 @@ def test_features_are_white_and_any_image_has_some(folder):
         assert np.isfinite(whole).all()
 
 
+def with_outlier(weights, member):
+    """One channel of what enters the next product is huge and has no effect, as in dinov2-base's `fc2`."""
+    producer, consumer = {"fc2": ("mlp.fc1", "mlp.fc2"), "fc1": ("norm2", "mlp.fc1")}[member]
+    weights[f"encoder.layer.0.{producer}.bias"][0] = 3000
+    weights[f"encoder.layer.0.{consumer}.weight"][:, 0] = 0
+    return weights
+
+
+@pytest.mark.parametrize(("outlier", "precision"), [(None, "int8"), ("fc2", "mixed"), ("fc1", "float")])
+def test_8_bits_are_used_only_where_they_agree_with_floating_point(folder, outlier, precision):
+    rng = np.random.default_rng(0)
+    weights, images = tiny.dinov2_weights(rng), rng.integers(0, 256, (3, 56, 56, 3), np.uint8)
+    weights = with_outlier(weights, outlier) if outlier else weights
+    backbone = Backbone.fit(
+        Weights.find(str(tiny.write_network(folder, weights))), 56**2 / 1e6, 8, images, rng
+    )
+    pixels = (images[0] / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+    token = tiny.dinov2(weights, pixels.transpose(2, 0, 1))[0]
+    assert backbone(images[0]).whole[:128] @ token / np.linalg.norm(token) > 0.99
+    assert backbone.precision == precision
+
+
+@pytest.mark.parametrize("nested", [True, False])  # timm's older files have no `pretrained_cfg`
+def test_a_timm_config_s_mean_and_std_are_used_and_stored(folder, nested):
+    colours = {"mean": [0.5, 0.2, 0.0], "std": [0.5, 1.0, 0.1]}
+    config = {"architecture": "resnet18"} | ({"pretrained_cfg": colours} if nested else colours)
+    (folder / "config.json").write_text(json.dumps(config))
+    rng = np.random.default_rng(0)
+    images = rng.integers(0, 256, (1, 64, 64, 3), np.uint8)
+    hdf5.save(folder / "a.h5", backbone=Backbone.fit(Weights.find(str(folder)), 64**2 / 1e6, 4, images, rng))
+    whole = hdf5.load(folder / "a.h5", "backbone", Backbone)(images[0]).whole[:16]
+    pixels = (images[0] / 255 - colours["mean"]) / colours["std"]
+    _, coarse = tiny.resnet(tiny.resnet_weights(np.random.default_rng(0)), pixels.transpose(2, 0, 1))
+    np.testing.assert_allclose(whole**2, coarse.mean(axis=(1, 2)) / coarse.mean(axis=(1, 2)).sum(), atol=1e-4)
+
+
+def test_a_backbone_stored_without_a_precision_stays_in_8_bits(folder):
+    rng = np.random.default_rng(0)
+    weights = Weights.find(str(tiny.write_network(folder, tiny.dinov2_weights(rng))))
+    images = rng.integers(0, 256, (1, 56, 56, 3), np.uint8)
+    backbone = Backbone.fit(weights, 56**2 / 1e6, 8, images, rng)
+    with hdf5.create(folder / "old.h5") as file:
+        hdf5.write(file, "backbone", backbone)
+        del file["backbone"].attrs["precision"], file["backbone/weights/mean"], file["backbone/weights/std"]
+    old = hdf5.load(folder / "old.h5", "backbone", Backbone)
+    assert old.precision == "int8"
+    assert np.array_equal(old(images[0]).cells, backbone(images[0]).cells)
+
+
 def test_moved_or_changed_weights_are_named_with_a_remedy(folder, monkeypatch):
     weights, moved = Weights.find(str(folder)), folder.with_name("moved")
     shutil.move(folder, moved)
@@ -68,6 +119,12 @@ def test_moved_or_changed_weights_are_named_with_a_remedy(folder, monkeypatch):
     ("file", "content", "message"),
     [
         ("config.json", '{"architecture": "resnet50d"}', "a backbone must be"),
+        ("config.json", '{"architecture": "resnet18", "model_args": {"act_layer": "silu"}}', "model_args"),
+        ("config.json", '{"architecture": "resnet18", "mean": [0.5], "std": [0.5]}', "three numbers"),
+        ("config.json", '{"architecture": "resnet18", "std": [1, 0, 1]}', "three numbers"),
+        ("config.json", '{"model_type": "dinov2", "num_attention_heads": 8}', "a backbone must be"),
+        ("config.json", '{"model_type": "dinov2", "hidden_act": "relu"}', "hidden_act"),
+        ("config.json", '{"model_type": "dinov2", "patch_size": 16}', "patch_size"),
         ("config.json", '{"model_type": "dinov2"}', "not the weights of a dinov2"),
         ("config.json", "<html>", "not a model's configuration"),
         ("model.safetensors", "version https://git-lfs", "not the weights of a resnet"),

@@ -27,7 +27,8 @@ Weights = Mapping[str, np.ndarray]
 class Graph:
     """`graph.Relu(x)` adds that operator and names its output. An input that is no name is a constant."""
 
-    def __init__(self) -> None:
+    def __init__(self, precision: str) -> None:
+        self.precision = precision
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -46,9 +47,12 @@ class Graph:
         return self.constants[-1].name
 
 
-def compiled(network: Callable[[Graph, Weights, str], list[str]], weights: Weights) -> Callable:
-    """The network as a function of an image, on one thread."""
-    graph, declare = Graph(), partial(helper.make_tensor_value_info, elem_type=TensorProto.FLOAT, shape=None)
+def compiled(
+    network: Callable[[Graph, Weights, str], list[str]], weights: Weights, precision: str
+) -> Callable:
+    """The network as a function of an image, on one thread. `precision` is as in `Weights.network`."""
+    graph = Graph(precision)
+    declare = partial(helper.make_tensor_value_info, elem_type=TensorProto.FLOAT, shape=None)
     outputs = [declare(name) for name in network(graph, weights, "image")]
     image = declare("image", shape=[1, 3, "height", "width"])
     model = helper.make_model(
@@ -104,7 +108,11 @@ def dinov2(graph: Graph, weights: Weights, image: str) -> list[str]:
         return graph.LayerNormalization(x, weights[f"{name}.weight"], weights[f"{name}.bias"], epsilon=1e-6)
 
     def linear(x: str, name: str) -> str:
-        return graph.Add(_product(graph, x, weights[f"{name}.weight"].T), weights[f"{name}.bias"])
+        matrix = weights[f"{name}.weight"].T
+        # What enters `fc2` can have a few huge values, beside which 8 bits leave nothing of the others.
+        exact = graph.precision == "float" or (graph.precision == "mixed" and name.endswith("fc2"))
+        product = graph.MatMul(x, matrix) if exact else _product(graph, x, matrix)
+        return graph.Add(product, weights[f"{name}.bias"])
 
     stem, places = "embeddings.patch_embeddings.projection", weights["embeddings.position_embeddings"]
     x = graph.Conv(image, weights[f"{stem}.weight"], weights[f"{stem}.bias"], strides=2 * [PATCH])

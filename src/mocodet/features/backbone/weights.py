@@ -1,7 +1,6 @@
 """A network's weights, on the Hugging Face hub or in a folder, and their checksum."""
 
 import hashlib
-import json
 import os
 import re
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mocodet.core.errors import InputError
+from mocodet.features.backbone.config import IMAGENET_MEAN, IMAGENET_STD, read_design
 
 EXTRA = ["huggingface_hub", "onnx", "onnxruntime", "safetensors"]
 FILES = CONFIG, TENSORS = "config.json", "model.safetensors"
@@ -22,6 +22,8 @@ class Weights:
     revision: str | None  # the hub's commit
     sha256: str
     family: str  # a function of `networks`
+    mean: tuple[float, ...] = IMAGENET_MEAN  # of the colours that the network was trained on, in 0..1
+    std: tuple[float, ...] = IMAGENET_STD
 
     @classmethod
     def find(cls, source: str) -> "Weights":
@@ -36,7 +38,7 @@ class Weights:
             raise InputError(
                 f"{source}: a backbone is a name on the hub, or a folder with {' and '.join(FILES)}"
             )
-        return cls(source, revision, _sha256(folder / TENSORS), _family(folder / CONFIG, source))
+        return cls(source, revision, _sha256(folder / TENSORS), *read_design(folder / CONFIG, source))
 
     def locate(self) -> Path:
         """The very file that `find` saw."""
@@ -49,7 +51,16 @@ class Weights:
             raise InputError(f"{file} {fault}; for {self.source} with SHA-256 {self.sha256}, {remedy}")
         return file
 
-    def network(self) -> Callable:
+    def network(self, precision: str = "int8") -> Callable:
+        """The network, as a function from a normalised (1, 3, H, W) image to its cells and its vector.
+
+        Args:
+            precision: Of DINOv2's matrix products: "int8", "float", or "mixed" for the last of each layer in
+                floating point. A ResNet is always in floating point.
+
+        Example:
+            cells, whole = Weights.find("facebook/dinov2-small").network("float")(image)
+        """
         file = self.locate()
 
         from safetensors import SafetensorError
@@ -59,7 +70,7 @@ class Weights:
 
         try:
             tensors = {name: values.astype("float32") for name, values in load_file(file).items()}
-            return networks.compiled(getattr(networks, self.family), tensors)
+            return networks.compiled(getattr(networks, self.family), tensors, precision)
         except (SafetensorError, KeyError, TypeError) as error:
             raise InputError(f"{file}: not the weights of a {self.family} network ({error!r})") from error
 
@@ -85,20 +96,6 @@ def _from_hub(name: str, revision: str | None, remedy: str) -> Path:
             f"{name}: cannot be fetched from the Hugging Face hub ({cause}); {remedy}"
         ) from error
     return Path(str(path)).parent
-
-
-def _family(config: Path, source: str) -> str:
-    try:
-        facts = dict(json.loads(config.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{config}: not a model's configuration ({error})") from None
-    if re.fullmatch(r"resnet(18|34|50|101|152)", str(facts.get("architecture"))):
-        return "resnet"
-    if facts.get("model_type") == "dinov2" and not facts.get("use_swiglu_ffn"):
-        return "dinov2"
-    raise InputError(
-        f"{source}: a backbone must be timm's resnet18 to resnet152, or DINOv2 small, base or large"
-    )
 
 
 def _sha256(path: Path) -> str:
