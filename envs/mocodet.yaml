@@ -5,11 +5,11 @@ channels:
 dependencies:
   - python >=3.11
   - h5py >=3.11
-  - imagecodecs >=2024.12.30
+  - imagecodecs >=2026.1.14
   - jinja2 >=3.1
   - lightgbm >=4.5
   - matplotlib-base >=3.9
-  - numba >=0.61
+  - numba >=0.62
   - numpy >=2.0
   - pandas >=2.2.2
   - pillow >=11

@@ -13,7 +13,7 @@ from workflow.project import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 REQUIREMENTS = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["learned"]]
 SELECTION = [
-    *("backbone", "core", "data", "formats", "learners", "metrics", "report", "cli/test_check.py"),
+    *("backbone", "core", "data", "formats", "learners", "metrics", "report", "cli"),
     "slow/test_learned.py::test_an_image_s_nearest_neighbour_shows_the_same_class",  # the published ResNets
 ]
 
@@ -21,7 +21,8 @@ SELECTION = [
 @pytest.mark.slow
 def test_the_lowest_versions_work(tmp_path):
     uv, python = [sys.executable, "-m", "uv"], tmp_path / "env/bin/python"
-    subprocess.run([*uv, "venv", "--python", sys.executable, tmp_path / "env"], check=True)
+    oldest_python = PROJECT["requires-python"].removeprefix(">=")
+    subprocess.run([*uv, "venv", "--python", oldest_python, tmp_path / "env"], check=True)
     lowest = [requirement.replace(">=", "==") for requirement in REQUIREMENTS]
     install = [*uv, "pip", "install", "--python", python]
     subprocess.run([*install, *lowest, "pytest", "pycocotools", "--editable", ROOT], check=True)
