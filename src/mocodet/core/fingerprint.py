@@ -29,7 +29,7 @@ def _facts(value: Any, names: list[str], seen: set[Any]) -> Iterator[str]:
     yield type(value).__name__
     if isinstance(value, np.ndarray):
         yield f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
-    elif isinstance(value, types.BaseNamedTuple):
+    elif isinstance(value, types.NamedTuple | types.NamedUniTuple):
         yield from _facts((value.fields, value.types), names, seen)
     elif isinstance(value, tuple):
         yield f"{len(value)} {getattr(value, '_fields', '')}"
