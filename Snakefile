@@ -3,7 +3,7 @@
 
 from snakemake.utils import min_version
 
-min_version("9.20")
+min_version("9.27.2")
 
 
 include: "rules/common.smk"

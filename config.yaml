@@ -56,7 +56,7 @@ scan:
 examples:
   positive: 0.5  # IoU with an object, at least
   negative: 0.4  # IoU with every object, below
-  hide_memorised: true  # measure delta without the windows that the baseline itself was trained on
+  hide_memorised: true  # measure without the windows that the baseline itself was trained on
 
 # f_I, beside the root and part scores, the displacements and the box: geometry, lbp, colour, fhog.
 descriptors: [geometry, lbp, colour]
@@ -66,7 +66,7 @@ appearance:
   enabled: true
   codebook: {gradient_words: 64, colour_words: 32, images: 200}
   negatives: 8000  # the hardest, for each class; also the most positives
-  box_l2: 0.2
+  box_l2: 0.2  # with learned features, `learned` has these two
   scene_l2: 6
 
 # Features from a frozen network, in place of the Fisher vectors. They need the extra `learned`.
@@ -125,16 +125,17 @@ evolution:
 refinement:
   enabled: true
   min_overlap: 0.4  # IoU of the candidates that it learns from
-  l2: 10000
+  l2: 10000  # with learned features, `learned.refinement_l2` counts instead
 
+# `auto` is chosen for each class, out of fold on the training images.
 suppression:
   measure: iou  # or own_area, as in release 5
-  overlap: 0.3
-  voting: 0.4  # a survivor moves to the weighted mean of the boxes with this IoU; null is no voting
+  overlap: auto  # a box goes if it overlaps a better one by more than this
+  voting: auto  # a survivor moves to the weighted mean of the boxes with this IoU; null is no voting
 
 class_context: {enabled: true, l2: 10}
 topic_context: {enabled: true, topics: 40, l2: 30}
-drop_unhelpful: true  # drop appearance, refinement or a context if it does not improve delta
+drop_unhelpful: true  # drop appearance, refinement or a context if it does not gain out of fold
 
 report:
   rivals: {}  # Caltech result folders to plot beside ours, with their height scales: {res/HOG: 0.78125}

@@ -14,6 +14,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 REQUIREMENTS = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["learned"]]
 SELECTION = [
     *("backbone", "core", "data", "formats", "learners", "metrics", "report", "cli"),
+    "workflow/test_results.py::test_a_run_leaves_its_files",
     "slow/test_learned.py::test_an_image_s_nearest_neighbour_shows_the_same_class",  # the published ResNets
 ]
 

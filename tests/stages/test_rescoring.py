@@ -11,7 +11,7 @@ from mocodet.metrics.rows import class_figures
 from mocodet.stages.class_context import ClassContext
 from mocodet.stages.probability import Probability
 from mocodet.stages.refinement import RefinementSettings, refine, train_refinement
-from mocodet.stages.suppression import Suppression, SuppressionSettings
+from mocodet.stages.suppression import Rule, SuppressionSettings, choose_rule
 from mocodet.stages.topic_context import TopicContext, TopicContextSettings
 
 IMAGES = 600
@@ -70,8 +70,36 @@ def test_refinement_learns_one_shift_for_both_sides_of_a_mirror_pair():
 def test_voting_moves_a_survivor_towards_the_boxes_that_it_suppressed():
     boxes = np.array([[0, 0, 10, 10], [3, 0, 13, 10], [50, 0, 60, 10], [3, 0, 13, 10.0]])
     found = Detections(np.array([0, 0, 0, 1]), np.array([0, -1.5 * np.log(2), -1, 5]), boxes)
-    np.testing.assert_allclose(Suppression(SuppressionSettings())(found).box, [[1, 0, 11, 10], *boxes[2:]])
-    np.testing.assert_array_equal(Suppression(SuppressionSettings(voting=None))(found).box, boxes[[0, 2, 3]])
+    np.testing.assert_allclose(Rule().apply(found).box, [[1, 0, 11, 10], *boxes[2:]])
+    np.testing.assert_array_equal(Rule(voting=None).apply(found).box, boxes[[0, 2, 3]])
+
+
+def chosen(objects, extras, settings=None):
+    """Each image has these objects, a candidate on each, and `extras` that score a little less."""
+    boxes, images = np.array(objects + extras, float), np.arange(IMAGES)
+    scores = np.tile(-0.1 * np.arange(len(boxes)), IMAGES) + np.random.default_rng(0).normal(
+        size=IMAGES
+    ).repeat(len(boxes))
+    found = Detections(images.repeat(len(boxes)), scores, np.tile(boxes, (IMAGES, 1)))
+    flags = np.zeros((2, IMAGES * len(objects)), bool)
+    truth = Truth(images.repeat(len(objects)), np.tile(np.array(objects, float), (IMAGES, 1)), *flags)
+    rule = choose_rule(found, truth, FOLD != UNSEEN, settings or SuppressionSettings(), "voc07")
+    return rule, class_figures({"": rule.apply(found)}, {"": truth}, FOLD == UNSEEN, "voc12")[""]
+
+
+def test_objects_that_overlap_are_both_kept_unless_the_config_forbids_it():
+    pair = [[0, 0, 30, 30], [10, 0, 40, 30]]  # an IoU of 0.5
+    assert chosen(pair, [])[1] == 100
+    assert chosen(pair, [], SuppressionSettings(overlap=0.3))[1] == 50
+
+
+def test_voting_is_narrowed_where_it_drags_boxes_off_their_objects():
+    assert chosen([[0, 0, 40, 40]], 30 * [[0, 0, 40, 96]], SuppressionSettings(voting=0.4))[1] == 0
+    assert chosen([[0, 0, 40, 40]], 30 * [[0, 0, 40, 96]])[1] == 100
+
+
+def test_without_a_clear_gain_the_usual_rule_stays():
+    assert chosen([[0, 0, 40, 40]], [[2, 0, 42, 40]])[0] == Rule()
 
 
 def test_final_scores_say_how_often_a_detection_is_right():

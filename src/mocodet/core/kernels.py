@@ -61,7 +61,7 @@ class _TemporaryLocator(caching.InTreeCacheLocator):
 
 
 class _Storage(caching.CompileResultCacheImpl):
-    _locator_classes = [*caching.CacheImpl._locator_classes, _TemporaryLocator]  # noqa: RUF012
+    _locator_classes = [*caching.CacheImpl._locator_classes, _TemporaryLocator]
 
 
 class _Cache(caching.FunctionCache):
