@@ -9,9 +9,8 @@ from mocodet.workflow.training import open_trainer
 
 def job(out: Path, label: str, previous: Path, folds: int, **data):
     trainer = open_trainer("finish", label, **data)
-    cache = trainer.finish(hdf5.load(previous, "cache", Cache))
-    without = tuple(trainer.without(cache, fold) for fold in range(folds))
-    hdf5.save(out, baseline=Baseline((cache.model,)), folds=without)
+    model, fold_models = trainer.final(hdf5.load(previous, "cache", Cache), folds)
+    hdf5.save(out, baseline=Baseline((model,)), folds=fold_models)
 
 
 run(job, snakemake)

@@ -29,8 +29,9 @@ class TrainingImages:
         self, megapixels: float, rng: np.random.Generator, held_out: int = UNSEEN
     ) -> Iterator[list[int]]:
         """Lists of distinct images with about so many pixels. Each goes on where the last one ended."""
-        images, areas = np.flatnonzero(self.fold != held_out), self.sizes.prod(axis=1) / 1e6
-        order = cycle(rng.permutation(images).tolist())
+        shuffled, areas = rng.permutation(len(self.fold)), self.sizes.prod(axis=1) / 1e6
+        images = shuffled[self.fold[shuffled] != held_out].tolist()
+        order = cycle(images)
         while True:
             tour: list[int] = []
             seen = 0.0
@@ -47,12 +48,12 @@ class Pyramids:
     room: int = KEPT_BYTES
     kept: dict[Hashable, Pyramid] = field(default_factory=dict)
 
-    def get(self, key: Hashable, build: Callable[[], Pyramid]) -> Pyramid:
+    def get(self, key: Hashable, build: Callable[[], Pyramid], keep: bool = True) -> Pyramid:
         if key in self.kept:
             return self.kept[key]
         built = build()
         pyramid = replace(built, levels=[(level * UNIT + 0.5).astype(np.uint8) for level in built.levels])
-        if self.room > 0:
+        if keep and self.room > 0:
             self.kept[key] = pyramid
             self.room -= sum(level.nbytes for level in pyramid.levels)
         return pyramid

@@ -1,9 +1,9 @@
 """Finding examples with the current model: latent positives, and hard negatives."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ POSITIVE, NEGATIVE = 0.7, 0.3  # IoU with the object, at least; with every objec
 TOLERATED = 0.6  # where no window fits better
 LATENT_INTERVAL, MINING_INTERVAL = 5, 4  # levels an octave
 HARD = -1.002
+CHUNK = 2000  # windows that are compared with an image's objects at a time
 TRUNCATED = 2.4  # at the image's edge, a window may have this many times the area of its object
 
 
@@ -48,11 +49,21 @@ class _Object:
 
 
 class Search:
-    """For models of one shape. With `views`, each object keeps to its own."""
+    """For models of one shape. With `views`, each object keeps to its own.
 
-    def __init__(self, shape: Model, data: TrainingImages, objects: Truth, views: np.ndarray | None) -> None:
+    The pyramids of the objects and of the `revisited` images are kept.
+    """
+
+    def __init__(
+        self,
+        shape: Model,
+        data: TrainingImages,
+        objects: Truth,
+        views: np.ndarray | None,
+        revisited: Container[int] = (),
+    ) -> None:
         self._data, self._sampling, self._pyramids = data, shape.sampling, Pyramids()
-        self._load = lru_cache(1)(data.load)
+        self._load, self._revisited = lru_cache(1)(data.load), revisited
         self._objects = [
             _surroundings(shape, int(image), box, data.sizes[image], None if views is None else views[n])
             for n, (image, box) in enumerate(zip(objects.image, objects.box, strict=True))
@@ -82,22 +93,37 @@ class Search:
         windows around it, which would outvote a labelled object, do not.
         """
         sampling = self._sampling._replace(interval=MINING_INTERVAL)
-        pyramid = self._pyramids.get(("image", image), lambda: build_pyramid(self._load(image), sampling))
+        pyramid = self._pyramids.get(
+            ("image", image), lambda: build_pyramid(self._load(image), sampling), image in self._revisited
+        )
         scan = Scan(scorer, Transformed(as_features(pyramid)))
         windows, truth = scan.windows(HARD), self._data.truth[self._data.truth.image == image]
-        windows = windows[np.argsort(-windows.score, kind="stable")[: 50 * most]]
-        boxes = zero_based(windows.box)
-        free = claim(boxes[:, None], truth.box, truth.ignore).max(axis=1, initial=0) < NEGATIVE
-        for n in np.flatnonzero(windows.score > lifelike):
-            if free[n]:
-                free[n + 1 :] &= iou(boxes[n + 1 :], boxes[n]) < NEGATIVE
-        windows = windows[np.flatnonzero(free)[:most]]
+        windows = windows[np.argsort(-windows.score, kind="stable")]
+        windows = windows[np.fromiter(islice(_free(windows, truth, lifelike), most), np.int64)]
         rows = window_rows(scan, pyramid, windows, scan.displacements(windows))
         views = (scorer.model.components[component].view for component in windows.component)
         return list(map(Example, views, repeat(image), rows, windows.score))
 
     def _around(self, own: _Object) -> Pyramid:
         return partial_pyramid(self._load(own.image)[own.crop], self._sampling, own.scales)
+
+
+def _free(windows: Windows, truth: Truth, lifelike: float) -> Iterator[int]:
+    """The windows that lie on no object, nor on an earlier one that scores above `lifelike`.
+
+    In a crowd, thousands of windows on objects come before the first of them.
+    """
+    unlabelled = np.empty((0, 4))
+    for start in range(0, len(windows), CHUNK):
+        boxes = zero_based(windows.box[start : start + CHUNK])
+        free = claim(boxes[:, None], truth.box, truth.ignore).max(axis=1, initial=0) < NEGATIVE
+        free &= iou(boxes[:, None], unlabelled).max(axis=1, initial=0) < NEGATIVE
+        for n in np.flatnonzero(free).tolist():
+            if free[n]:
+                yield start + n
+                if windows.score[start + n] > lifelike:
+                    unlabelled = np.vstack([unlabelled, boxes[n]])
+                    free &= iou(boxes, boxes[n]) < NEGATIVE
 
 
 def _surroundings(shape: Model, image: int, box: np.ndarray, size: np.ndarray, view: int | None) -> _Object:

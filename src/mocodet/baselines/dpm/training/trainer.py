@@ -1,15 +1,17 @@
 """The three stages of training: roots, parts, and a last pass over all images."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import cycle, islice
 
 import numpy as np
 
 from mocodet.baselines.dpm.correlation import SIZE
 from mocodet.baselines.dpm.model import Component, Model
 from mocodet.baselines.dpm.scoring import Scorer
+from mocodet.baselines.dpm.training.agreement import check_agreement
 from mocodet.baselines.dpm.training.cache import Cache, unmirrored, with_views
 from mocodet.baselines.dpm.training.images import TrainingImages
 from mocodet.baselines.dpm.training.parts import with_parts
@@ -18,6 +20,7 @@ from mocodet.baselines.dpm.training.shapes import aspect_groups, part_count, roo
 from mocodet.baselines.dpm.training.templates import Background, face_one_way, warp
 from mocodet.core.errors import InputError
 from mocodet.core.rows import Truth, runs
+from mocodet.learners.folds import UNSEEN
 from mocodet.learners.linear import fit_ridge
 from mocodet.metrics.voc import FALSE, TRUE, average_precision
 from mocodet.settings import Architecture, TrainingSettings
@@ -25,12 +28,14 @@ from mocodet.settings import Architecture, TrainingSettings
 log = logging.getLogger(__name__)
 
 PLENTY = 600  # with fewer objects, each weighs more
-BATCH = 3000  # new negatives between two solves
+BATCH, LOSS = 3000, 500  # between two solves, at most: negatives, and the sum of their hinge losses
+OVERTIME = 8  # the most images that a visit goes on for, after its tour
 PER_IMAGE = 64  # the most negatives from one visit, unless the images are few
 VISITS, SETTLED = 8, -0.9
 BOX_L2 = 10
 THRESHOLDS = -1.3, -1.0
 FOLD_ROUNDS = 2
+CHECKED = 2  # images of each fold, on which the models are compared
 
 
 class Trainer:
@@ -56,17 +61,36 @@ class Trainer:
         model = with_views(model, [with_parts(view, count) for view in unmirrored(model)])
         return self._rounds(model, None, self.settings.part_rounds)
 
-    def finish(self, cache: Cache) -> Cache:
+    def final(self, cache: Cache, folds: int) -> tuple[Model, tuple[Model, ...]]:
+        """The model that ships, and one without each fold. It is an `InputError` if they disagree."""
+        seed = self.rng.integers(2**32)  # all tours take the images in one order, so that they share pyramids
+
+        def tours(megapixels: float, count: int, held_out: int) -> list[list[int]]:
+            return list(islice(self.data.tours(megapixels, np.random.default_rng(seed), held_out), count))
+
+        (whole,) = tours(self.settings.final_megapixels, 1, UNSEEN)
+        fold_tours = [tours(self.settings.round_megapixels, FOLD_ROUNDS, fold) for fold in range(folds)]
+        revisited = self._revisited([whole, *(tour for own in fold_tours for tour in own)])
+        search = Search(cache.model, self.data, self.objects[:0], None, revisited)
+        cache = self._finish(cache, search, whole)
+        fold_models = tuple(self._without(cache, fold, search, own) for fold, own in enumerate(fold_tours))
+
+        by_fold = [[image for image in whole if self.data.fold[image] == fold] for fold in range(folds)]
+        images = (
+            (fold, self.data.load(image)) for fold, own in enumerate(by_fold) for image in own[:CHECKED]
+        )
+        check_agreement(cache.model, fold_models, images)
+        return cache.model, fold_models
+
+    def _finish(self, cache: Cache, search: Search, tour: list[int]) -> Cache:
         """Mine all images, and learn box prediction."""
-        search = Search(cache.model, self.data, self.objects, None)
-        cache, positives = self._relabel(cache, search)
-        tour = next(self.data.tours(self.settings.final_megapixels, self.rng))
+        cache, positives = self._relabel(cache, Search(cache.model, self.data, self.objects, None))
         cache = self._mine(cache, search, tour, self.c)
         recalled = np.quantile(cache.column("score")[cache.column("positive")], 0.05)
         model = replace(cache.model, threshold=float(recalled.clip(*THRESHOLDS)))
         return replace(cache, model=_with_box_prediction(model, positives))
 
-    def without(self, cache: Cache, fold: int) -> Model:
+    def _without(self, cache: Cache, fold: int, search: Search, tours: list[list[int]]) -> Model:
         """The finished model, solved again without a fold's images, so that later stages see those as new.
 
         Its views and parts mean what the model's do. Other negatives are hard for it, so it mines again.
@@ -75,8 +99,7 @@ class Trainer:
         c = self.c * len(used) / max(used.sum(), 1)
         log.info("without fold %d", fold)
         cache = cache.among(used).solved(c, self.rng)
-        search = Search(cache.model, self.data, self.objects[:0], None)
-        for tour in islice(self.data.tours(self.settings.round_megapixels, self.rng, fold), FOLD_ROUNDS):
+        for tour in tours:
             cache = self._mine(cache, search, tour, c)
         return cache.model
 
@@ -101,11 +124,12 @@ class Trainer:
         return views
 
     def _rounds(self, model: Model, groups: np.ndarray | None, count: int) -> Cache:
-        cache, search = Cache.empty(model), Search(model, self.data, self.objects, groups)
-        tours = self.data.tours(self.settings.round_megapixels, self.rng)
-        for number in range(1, count + 1):
+        tours = list(islice(self.data.tours(self.settings.round_megapixels, self.rng), count))
+        cache = Cache.empty(model)
+        search = Search(model, self.data, self.objects, groups, self._revisited(tours))
+        for number, tour in enumerate(tours, 1):
             log.info("round %d of %d", number, count)
-            cache = self._mine(self._relabel(cache, search)[0], search, next(tours), self.c)
+            cache = self._mine(self._relabel(cache, search)[0], search, tour, self.c)
         return cache
 
     def _relabel(self, cache: Cache, search: Search) -> tuple[Cache, list[Positive]]:
@@ -121,25 +145,42 @@ class Trainer:
     def _mine(self, cache: Cache, search: Search, tour: list[int], c: float) -> Cache:
         """One visit to each image. A few images are visited again and again, as each solution moves the
         parts to places that the cache has not seen, until they have nothing new or the round is spent."""
-        megapixels = self.data.sizes[tour].prod(axis=1).sum() / 1e6
-        for visit in range(int(np.clip(self.settings.round_megapixels / max(megapixels, 1e-6), 1, VISITS))):
+        for visit in range(self._visits(tour)):
             cache, hardest = self._visit(cache, search, tour, c)
             if visit and hardest < SETTLED:
                 break
         return cache
 
+    def _visits(self, tour: list[int]) -> int:
+        """How often a round has room for the tour."""
+        megapixels = self.data.sizes[tour].prod(axis=1).sum() / 1e6
+        return int(np.clip(self.settings.round_megapixels / max(megapixels, 1e-6), 1, VISITS))
+
+    def _revisited(self, tours: Iterable[list[int]]) -> set[int]:
+        """The images that mining these tours comes back to."""
+        visits = Counter(image for tour in tours for image in tour * self._visits(tour))
+        return {image for image, count in visits.items() if count > 1}
+
     def _visit(self, cache: Cache, search: Search, tour: list[int], c: float) -> tuple[Cache, float]:
-        """Solve again whenever the images have given a batch. Also returns the highest score that was new."""
+        """Solve again whenever the images have given a batch. Also returns the highest score that was new.
+
+        A model that is far off makes the same worst mistake in every image, such as firing on the border. A
+        batch of nothing else cures that one and brings on another, and the model swings between them. So a
+        high loss ends a batch early, and the visit goes on until its last batch was a small correction.
+        """
         scorer, most, hardest = Scorer(cache.model), max(PER_IMAGE, BATCH // max(len(tour), 1)), -np.inf
         found: list[Example] = []
-        for done, image in enumerate(tour, 1):
+        for done, image in enumerate(islice(cycle(tour), len(tour) + OVERTIME), 1):
             found += search.negatives(scorer, image, most, cache.typical_score)
-            if len(found) >= BATCH or done == len(tour):
+            far_off, toured = sum(1 + example.score for example in found) >= LOSS, done >= len(tour)
+            if far_off or toured or len(found) >= BATCH:
                 known, cache = cache.column("key"), cache.extended(found, self.settings.negatives)
                 hardest = cache.column("score")[~np.isin(cache.column("key"), known)].max(initial=hardest)
                 cache = cache.solved(c, self.rng)
-                log.info("%d of %d images: %s", done, len(tour), _summary(cache))
+                log.info("%d of %d images: %s", min(done, len(tour)), len(tour), _summary(cache))
                 scorer, found = Scorer(cache.model), []
+            if toured and not far_off:
+                break
         return cache, hardest
 
 
