@@ -79,7 +79,5 @@ class ModelJob(TrainingJob):
     def run(self, out: Path) -> None:
         from mocodet.baselines.dpm.training.cache import Cache
 
-        trainer = self.trainer("finish")
-        cache = trainer.finish(hdf5.load(self.previous, "cache", Cache))
-        without = tuple(trainer.without(cache, fold) for fold in range(self.folds))
-        hdf5.save(out, baseline=Dpm((cache.model,)), folds=without)
+        model, without = self.trainer("finish").final(hdf5.load(self.previous, "cache", Cache), self.folds)
+        hdf5.save(out, baseline=Dpm((model,)), folds=without)
