@@ -56,6 +56,6 @@ def test_a_toy_stage_and_a_toy_baseline_go_through_the_workflow(extended):
 
 
 def test_a_rule_that_forgets_an_input_is_refused(extended):
-    edit(extended.home / "rules/evolve.smk", 'components=planned("components"),', "")
+    edit(extended.home / "rules/evolve.smk", '        components=planned("components"),\n', "")
     extended.run("-n", FINAL, fails=True, wrapper=["env", f"PYTHONPATH={extended.home / 'src'}"])
     assert "the rule fusion must list the inputs" in extended.output
