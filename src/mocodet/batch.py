@@ -16,7 +16,7 @@ from mocodet.core.errors import InputError
 from mocodet.core.files import write_bytes
 from mocodet.core.machine import free_memory
 from mocodet.core.threads import one_thread
-from mocodet.data import seq
+from mocodet.data import DRAWING_SUFFIX, EXPORT_RECORD, seq
 from mocodet.data.dataset import Dataset
 from mocodet.data.exports import file_name
 from mocodet.data.images import SUFFIXES, image_names, inspect_image, load_image
@@ -24,7 +24,7 @@ from mocodet.detector import Detector
 
 IMAGES_PER_PROCESS = 6  # a process takes as long to start as a few images take to scan
 MAX_THREADS = 4  # threads start at once, but take turns outside the kernels
-SHOWN_PROBABILITY, SHOWN_SCORE = 0.5, -0.5  # what drawings show without a threshold
+SHOWN_PROBABILITY, SHOWN_SCORE = 0.5, -0.5  # what drawings and exports show without a threshold
 
 
 class Item(NamedTuple):
@@ -37,8 +37,7 @@ def find_images(arguments: Sequence[Path]) -> tuple[list[Path], list[str]]:
     """The images and videos' frames in some files and folders, and the faults met on the way."""
     paths, faults = [], []
     for argument in arguments:
-        inside = (file for file in argument.rglob("[!.]*") if file.suffix.lower() in {*SUFFIXES, ".seq"})
-        if not (files := sorted(inside) if argument.is_dir() else [argument]):
+        if not (files := sorted(_images_below(argument)) if argument.is_dir() else [argument]):
             faults.append(f"{argument}: this folder holds no images")
         for file in files:
             try:
@@ -48,6 +47,20 @@ def find_images(arguments: Sequence[Path]) -> tuple[list[Path], list[str]]:
             except InputError as error:
                 faults.append(str(error))
     return list(dict.fromkeys(paths)), faults
+
+
+def _images_below(folder: Path) -> Iterator[Path]:
+    """Without hidden files, and without the drawings and exports that earlier commands left there."""
+    for current, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if not (name.startswith(".") or Path(current, name, EXPORT_RECORD).exists())
+        ]
+        for name in names:
+            is_image = Path(name).suffix.lower() in {*SUFFIXES, ".seq"}
+            if is_image and not (name.startswith(".") or name.endswith(DRAWING_SUFFIX)):
+                yield Path(current, name)
 
 
 def named(paths: Sequence[Path], dataset: Dataset | None) -> list[Item]:
@@ -74,14 +87,14 @@ class Batch:
     def detector(self) -> Detector:
         return _opened(self)
 
-    def run(self, items: Sequence[Item], cores: int) -> Iterator[pd.DataFrame | InputError]:
-        """Each item's detections or fault. The faults that show without scanning come first."""
+    def run(self, items: Sequence[Item], cores: int) -> Iterator[tuple[Item, pd.DataFrame | InputError]]:
+        """Each item with its detections or its fault. The faults that show without scanning come first."""
         needs = {}
         for item in items:
             try:
                 needs[item] = self.detector.memory(inspect_image(item.path).size, item.path)
             except InputError as error:
-                yield error
+                yield item, error
         room = free_memory() // max(needs.values(), default=1)
         worthwhile = len(needs) // IMAGES_PER_PROCESS
         kind, most = ("processes", worthwhile) if worthwhile >= MAX_THREADS else ("threads", MAX_THREADS)
@@ -89,7 +102,13 @@ class Batch:
         # Each image sets these two and restores them, which is safe in threads only if they are set already.
         with one_thread(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="PIL")
-            yield from parallel(map(joblib.delayed(self._detect), needs))
+            yield from zip(needs, parallel(map(joblib.delayed(self._detect), needs)), strict=True)
+
+    def likely(self, found: pd.DataFrame) -> pd.DataFrame:
+        """The detections to show to a person: those above the threshold, or by default the likely ones."""
+        return (
+            found if self.threshold is not None else found[found["score"] > found["label"].map(self._floors)]
+        )
 
     def _detect(self, item: Item) -> pd.DataFrame | InputError:
         os.chdir(self.folder)
@@ -99,17 +118,13 @@ class Batch:
             return error
         found = self.detector.detect(pixels, self.threshold).assign(image=item.name)
         if self.drawings:
-            from mocodet.data.draw import SUFFIX, drawn
+            from mocodet.data.draw import drawn
 
-            shown = (
-                found
-                if self.threshold is not None
-                else found[found["score"] > found["label"].map(self._floors)]
-            )
+            shown = self.likely(found)
             picture = drawn(
                 pixels, shown, [f" {score:.2f}" for score in shown["score"]], self.detector.labels
             )
-            write_bytes(self.drawings / f"{file_name(item.name)}{SUFFIX}", picture)
+            write_bytes(self.drawings / f"{file_name(item.name)}{DRAWING_SUFFIX}", picture)
         return found
 
     @property

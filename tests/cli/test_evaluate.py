@@ -91,7 +91,8 @@ def test_colliding_stems_are_settled_by_path_or_split(tmp_path, evaluate, rows):
     score = evaluate(rows("a,cat,1,1,1,9,9"))
     assert (score["split"], score["mean"]) == ("val", 100)
     assert "give its path" in evaluate(rows("a,cat,1,1,1,9,9"), "--split", "all")
-    assert evaluate(rows("set/train/a.jpg,cat,1,1,1,9,9"))["mean"] == 0
+    assert "give --split train" in evaluate(rows("set/train/a.jpg,cat,1,1,1,9,9"))
+    assert evaluate(rows("set/train/a.jpg,cat,1,1,1,9,9"), "--split", "train")["mean"] == 100
 
 
 def test_a_label_without_boxes_is_undefined_and_not_in_the_mean(tmp_path, evaluate, rows):

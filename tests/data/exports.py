@@ -100,3 +100,86 @@ def write_yolo(root, images="{}/images", labels="{}/labels", names="classes.txt"
         if names:
             write(root / names.format(split), "\n".join(LABELS))
     return root
+
+
+def photos(root, images="images"):
+    """Save the images, and yield each one's file name, split and boxes."""
+    for name, (split, boxes) in IMAGES.items():
+        yield photo(root / images.format(split) / f"{name}.jpg").name, split, boxes
+
+
+def write_labelme(root):
+    for file, split, boxes in photos(root, "{}"):
+        shapes = [
+            {"label": label, "points": [[x2, y1], [x1, y2]], "shape_type": "rectangle", "group_id": None}
+            for label, x1, y1, x2, y2 in boxes
+        ]
+        content = {"shapes": shapes, "imagePath": f"..\\{file}", "imageWidth": WIDTH, "imageHeight": HEIGHT}
+        write((root / split / file).with_suffix(".json"), json.dumps(content))
+    return root
+
+
+def write_cvat(root):
+    images = [
+        f'<image name="{file}" subset="{split.title()}" width="{WIDTH}" height="{HEIGHT}">'
+        + "".join('<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>'.format(*box) for box in boxes)
+        + "</image>\n"
+        for file, split, boxes in photos(root)
+    ]
+    write(root / "annotations.xml", f"<annotations><version>1.1</version>{''.join(images)}</annotations>")
+    return root
+
+
+def write_label_studio(root, short=False):
+    tasks = {}
+    size = {"original_width": WIDTH, "original_height": HEIGHT}
+    for file, split, boxes in photos(root):
+        values = [
+            {"x": 100 * x1 / WIDTH, "y": 100 * y1 / HEIGHT, "rectanglelabels": [label]}
+            | {"width": 100 * (x2 - x1) / WIDTH, "height": 100 * (y2 - y1) / HEIGHT}
+            for label, x1, y1, x2, y2 in boxes
+        ]
+        data = {"image": f"/data/upload/3/0d257ab8-{file.replace(' ', '_')}"}
+        task = {"data": data, "annotations": [{"result": [size | {"value": value} for value in values]}]}
+        if short:
+            task = data | {"annotation_id": 1, "label": [size | value for value in values]}
+        tasks.setdefault(split, []).append(task)
+    for split, own in tasks.items():
+        write(root / f"{split}.json", json.dumps(own))
+    return root
+
+
+def write_createml(root):
+    for file, split, boxes in photos(root, "{}"):
+        annotations = [
+            {
+                "label": label,
+                "coordinates": {"x": (x1 + x2) / 2, "y": (y1 + y2) / 2, "width": x2 - x1, "height": y2 - y1},
+            }
+            for label, x1, y1, x2, y2 in boxes
+        ]
+        write(
+            (root / split / file).with_suffix(".json"),
+            json.dumps([{"image": file, "annotations": annotations}]),
+        )
+    return root
+
+
+def write_rows(root, row):
+    """A text file for each image, in which `row` is filled with each box."""
+    for file, split, boxes in photos(root, "{}/image_2"):
+        write(
+            (root / split / "label_2" / file).with_suffix(".txt"), "".join(row.format(*box) for box in boxes)
+        )
+    return root
+
+
+def write_table(root, header, row, empty):
+    """A table for each split. `row` is filled with a file and a box, and `empty` with a file."""
+    tables = {}
+    for file, split, boxes in photos(root):
+        tables.setdefault(split, [header])
+        tables[split] += [row.format(*box, file=file) for box in boxes] or [empty.format(file=file)]
+    for split, lines in tables.items():
+        write(root / f"{split}_labels.csv", "\n".join(lines))
+    return root

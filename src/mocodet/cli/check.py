@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mocodet.cli.options import add_command, add_dataset, add_json, cores_of, table
+from mocodet.cli.options import add_command, add_datasets, add_json, cores_of, table
 from mocodet.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,22 +16,23 @@ MAX_LISTED = 30
 EXAMPLES = """
 mocodet check BCCD
 mocodet check export --format yolo --draw boxes
+mocodet check parts parts-corrected
 """
 
 
 def add_parser(subparsers: Any) -> None:
     summary = "describe a data set, and what was repaired or skipped in reading it"
     parser = add_command(subparsers, "check", summary, EXAMPLES, run)
-    add_dataset(parser)
+    add_datasets(parser)
     add_json(parser)
     parser.add_argument("--draw", type=Path, metavar="DIR", help="write each image with its boxes into DIR")
 
 
 def run(args: argparse.Namespace) -> None:
-    from mocodet.data.read import read_dataset
+    from mocodet.data.read import read_datasets
     from mocodet.data.summary import summarise
 
-    dataset = read_dataset(args.dataset, args.format)
+    dataset = read_datasets(args.datasets, args.format)
     summary = summarise(dataset) | {"training": _training_time(dataset, cores_of(args))}
     print(json.dumps(summary, indent=2) if args.json else "\n".join(_report(summary)))
     if args.draw:

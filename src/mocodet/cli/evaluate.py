@@ -10,6 +10,7 @@ from mocodet.cli.options import (
     SPLITS,
     add_command,
     add_dataset,
+    add_first_class_id,
     add_json,
     add_label_map,
     positive,
@@ -21,6 +22,7 @@ from mocodet.metrics.protocols import PROTOCOLS, SUBSETS
 
 EXAMPLES = """
 mocodet evaluate BCCD results/BCCD/detections.csv --protocol voc12
+mocodet evaluate parts runs/detect/val/predictions.json --protocol coco
 mocodet evaluate caltech caltech/res/HOG --protocol caltech --height-scale 0.78125
 """
 
@@ -34,10 +36,13 @@ def add_parser(subparsers: Any) -> None:
         type=Path,
         nargs="+",
         metavar="DETECTIONS",
-        help="a CSV, COCO results JSON, the VOC devkit's files or their folder, or Caltech's folder",
+        help="a CSV, COCO results JSON, a folder of text files by image or by class, or Caltech's folder",
     )
     parser.add_argument(
-        "--split", type=split_name, choices=SPLITS, default="test", help="default: test, or else val"
+        "--split",
+        type=split_name,
+        choices=SPLITS,
+        help="default: test, or val if there is no test or all rows are of val",
     )
     parser.add_argument(
         "--protocol", type=str.lower, choices=PROTOCOLS, help="default: voc07, or caltech for Caltech's data"
@@ -48,6 +53,7 @@ def add_parser(subparsers: Any) -> None:
     )
     parser.add_argument("--classes", nargs="+", metavar="LABEL", help="score only these labels")
     add_label_map(parser)
+    add_first_class_id(parser)
     add_json(parser)
 
 
@@ -60,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
     if protocol != "caltech" and (args.subset or args.height_scale):
         raise InputError("--subset and --height-scale need --protocol caltech")
     options = args.classes, args.subset or "reasonable", args.height_scale or 1, args.label_map
-    score = score_files(dataset, args.detections, args.split, protocol, *options)
+    score = score_files(dataset, args.detections, args.split, protocol, *options, args.first_class_id)
     if dataset.notes:
         score.notes.append(
             f"notes on reading the data set, which `mocodet check` lists: {len(dataset.notes)}"

@@ -34,8 +34,27 @@ def described(description: str, examples: str) -> dict[str, Any]:
 
 def add_dataset(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dataset", type=Path, metavar="DATASET", help="a folder of labelled images")
+    _add_format(parser)
+
+
+def add_datasets(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--format", type=str.lower, choices=FORMATS, help="default: recognised from the folder"
+        "datasets",
+        type=Path,
+        nargs="+",
+        metavar="DATASET",
+        help="a folder of labelled images; further ones add to the first, in any mix of formats",
+    )
+    _add_format(parser)
+
+
+def _add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=FORMATS,
+        metavar="FORMAT",
+        help=f"{', '.join(FORMATS)}; default: recognised from the folder",
     )
 
 
@@ -45,6 +64,15 @@ def add_label_map(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="lines of the detector's label, a comma and the data set's",
+    )
+
+
+def add_first_class_id(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--first-class-id",
+        type=int,
+        choices=(0, 1),
+        help="the detector's number for the data set's first class; default: as the file shows",
     )
 
 

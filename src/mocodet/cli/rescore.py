@@ -10,6 +10,7 @@ from mocodet.cli.options import (
     add_command,
     add_cores,
     add_dataset,
+    add_first_class_id,
     add_label_map,
     add_learned,
     cores_of,
@@ -50,6 +51,7 @@ def add_parser(subparsers: Any) -> None:
     fitting.add_argument(
         "--split", type=split_name, choices=SPLITS, help="default: trainval, unless it has no detections"
     )
+    add_first_class_id(fitting)
     add_learned(fitting)
     applying.add_argument(
         "--out", type=Path, required=True, help="FILE.csv, FILE.json, or a folder for the devkit's files"
@@ -63,17 +65,18 @@ def add_parser(subparsers: Any) -> None:
 
 def fit(args: argparse.Namespace) -> None:
     from mocodet.data.align import aligned_images, aligned_labels
+    from mocodet.data.detections import COLUMNS
     from mocodet.data.read import read_dataset
     from mocodet.data.text import tidy
     from mocodet.rescore.fit import fit_rescorer
     from mocodet.rescore.rescorer import VARIANTS
 
-    if args.out.suffix.lower() != ".h5" or args.out.is_dir():
-        raise InputError(f"--out {args.out}: the model's name must end in .h5")
+    _check_model_name(args.out)
     learned, dataset = learned_of(args), read_dataset(args.dataset, args.format)
     written = aligned_images(args.detections, dataset, args.split or "trainval")
     notes: list[str] = []
-    found = written.assign(label=aligned_labels(written, args.detections, dataset, args.label_map, notes))
+    labels = aligned_labels(written, args.detections, dataset, args.label_map, notes, args.first_class_id)
+    found = written.assign(label=labels)[COLUMNS]
     splits = found["image"].map(dataset.images.set_index("image")["split"])
     split = args.split or ("test" if (splits == "test").all() else "trainval")
     used = found["image"].isin(dataset.subset(split).images["image"]) & found["label"].notna()
@@ -85,9 +88,7 @@ def fit(args: argparse.Namespace) -> None:
     )
 
     names = dict(zip(map(tidy, written["label"][used]), found["label"][used], strict=True))
-    rescorer, gains = fit_rescorer(
-        dataset, found[used].drop(columns="written"), names, args.detections, learned, cores_of(args)
-    )
+    rescorer, gains = fit_rescorer(dataset, found[used], names, args.detections, learned, cores_of(args))
     rescorer.save(args.out)
     rows = [["label", "AP", *(name.replace("-", " ") for name in VARIANTS.values())]]
     for label, first in gains[True].iterrows():
@@ -100,9 +101,9 @@ def fit(args: argparse.Namespace) -> None:
 
 
 def apply(args: argparse.Namespace) -> None:
-    from mocodet.data.align import aligned_images, check_pixels
-    from mocodet.data.detections import is_coco_results, read_detections
-    from mocodet.data.exports import write_found
+    from mocodet.data.align import aligned_images
+    from mocodet.data.detections import check_pixels, read_written
+    from mocodet.data.exports import check_replaceable, write_found
     from mocodet.data.label_map import LabelMap, listing
     from mocodet.data.text import tidy
     from mocodet.rescore.apply import rescored
@@ -112,14 +113,16 @@ def apply(args: argparse.Namespace) -> None:
     if args.out.resolve() in (args.detections.resolve(), args.detections.resolve().parent):
         raise InputError(f"--out {args.out}: would replace the detector's own scores; choose another name")
     rescorer, dataset = Rescorer.open(args.model), _images(args)
-    classes, by_id = rescorer.variants[True].labels, is_coco_results(args.detections)
+    classes = rescorer.variants[True].labels
+    names = {label: label for label in classes} | rescorer.names
+    names |= LabelMap.read(args.label_map).entries if args.label_map else {}
     if dataset:
         written = aligned_images(args.detections, dataset, dataset.test_split)
     else:
-        written = read_detections(args.detections).assign(written=lambda rows: rows["image"])
+        written = read_written(args.detections, lambda name: False, names)
+        written["written"] = written["image"]
         check_pixels(written, args.detections)
-    names = {label: label for label in classes} | rescorer.names
-    names |= LabelMap.read(args.label_map).entries if args.label_map else {}
+    check_replaceable(args.out, written["label"].unique())
     found = written.assign(label=written["label"].map(tidy).map(names))
     if len(found) and not found["label"].isin(classes).any():
         raise InputError(
@@ -127,8 +130,22 @@ def apply(args: argparse.Namespace) -> None:
         )
     scores = rescored(args.model, found, args.detections, dataset, cores_of(args))
     written.loc[scores.index, "score"] = scores
-    write_found(written.assign(image=written["written"]), args.out, written["label"].unique(), ids=by_id)
+    write_found(written.assign(image=written["written"]), args.out, written["label"].unique())
     print(f"Rescored {len(scores)} of {len(written)} detections into {args.out}", file=sys.stderr)
+
+
+def _check_model_name(out: Path) -> None:
+    from mocodet.rescore.rescorer import Rescorer
+
+    if out.suffix.lower() != ".h5" or out.is_dir():
+        raise InputError(f"--out {out}: the model's name must end in .h5")
+    if out.exists():
+        try:
+            Rescorer.open(out)
+        except InputError:
+            raise InputError(
+                f"--out {out}: would replace a file that `rescore fit` did not write; choose another name"
+            ) from None
 
 
 def _images(args: argparse.Namespace) -> "Dataset | None":

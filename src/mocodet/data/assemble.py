@@ -1,53 +1,68 @@
-"""Checking a reader's entries against the images, and building the two tables."""
+"""Checking a reader's entries against the images, and building the tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from mocodet.core.boxes import CORNERS
 from mocodet.core.errors import InputError
-from mocodet.data.dataset import Dataset
-from mocodet.data.entries import Entry
-from mocodet.data.images import ImageInfo, image_names, inspect_image
-from mocodet.data.splits import given_splits, photograph_groups, seeded_splits
+from mocodet.data.dataset import Dataset, by_image
+from mocodet.data.entries import EVERY_LABEL, Box, Entry
+from mocodet.data.headers import measure
+from mocodet.data.images import image_names
+from mocodet.data.sizes import Frame, frames_of
+from mocodet.data.splits import SEEDED, given_splits, photograph_groups, seeded_splits
 
 IMAGE_COLUMNS = ["image", "path", "width", "height", "upright", "split", "group", "digest"]
 BOX_COLUMNS = ["image", "label", *CORNERS, "difficult", "ignore"]
 MIN_SHARE_INSIDE = 0.5
+_INVERTED = "its corners are inverted"
 
 
 def assemble(root: Path, format: str, entries: list[Entry], notes: list[str]) -> Dataset:
+    """The data set of a reader's `entries`. Repairs are added to `notes`."""
     entries = _merged(root, entries)
-    names = image_names(entry.image for entry in entries)
-    image_rows, box_rows = [], []
-    for name, entry in zip(names, entries, strict=True):
-        info = inspect_image(root / entry.image)
-        width, height, upright = _orient(entry, info, notes)
-        image_rows.append((name, entry.image.as_posix(), width, height, upright, info.digest))
-        box_rows += [(name, *row) for row in _usable_boxes(entry, width, height, notes)]
-    if not box_rows:
-        hint = f" ({notes[-1]})" if notes else ""
-        raise InputError(f"{root}: found no usable boxes in the {format} format{hint}")
+    paths = [entry.image for entry in entries]
+    names = image_names(paths)
+    infos = [measure(root, path) for path in paths]
+    frames = frames_of(root, entries, infos, notes)
+    labels = sorted({box.label for entry in entries for box in entry.boxes} - {EVERY_LABEL})
 
-    images = pd.DataFrame(image_rows, columns=["image", "path", "width", "height", "upright", "digest"])
-    groups = photograph_groups(names, [entry.image for entry in entries], list(images["digest"]))
+    usable, written = [], []
+    for name, entry, frame in zip(names, entries, frames, strict=True):
+        for box in _in_pixels(entry, frame, labels, notes):
+            clipped, flaw = _checked(box, entry, frame, notes)
+            if not flaw:
+                usable.append((name, box.label, *clipped, box.difficult, box.ignore))
+            if flaw != _INVERTED:
+                written.append((name, box.label, *box.corners, box.difficult, box.ignore, bool(flaw)))
+
+    digests = [info.digest for info in infos]
+    groups = photograph_groups(names, paths, digests)
     splits = given_splits(entries, notes)
     if splits is None:
         splits = seeded_splits(groups)
-        notes.append(f"no test images are given, so a seeded split holds out {splits.count('test')}")
-    images = images.assign(split=splits, group=groups)[IMAGE_COLUMNS]
-    boxes = pd.DataFrame(box_rows, columns=BOX_COLUMNS)
-    images, boxes = (t.sort_values("image", kind="stable", ignore_index=True) for t in (images, boxes))
-    numbering = {name: entry.numbering for name, entry in zip(names, entries, strict=True) if entry.numbering}
-    return Dataset(root, format, images, boxes, tuple(notes), numbering)
+        notes += [f"{SEEDED} {splits.count('test')}"] if entries else []
+    images = pd.DataFrame([frame[:3] for frame in frames], columns=["width", "height", "upright"]).assign(
+        image=names, path=[path.as_posix() for path in paths], split=splits, group=groups, digest=digests
+    )
+    return Dataset(
+        root,
+        format,
+        by_image(images[IMAGE_COLUMNS]),
+        by_image(pd.DataFrame(usable, columns=BOX_COLUMNS)),
+        tuple(notes),
+        {name: entry.numbering for name, entry in zip(names, entries, strict=True) if entry.numbering},
+        by_image(pd.DataFrame(written, columns=[*BOX_COLUMNS, "skipped"])),
+    )
 
 
 def _merged(root: Path, entries: list[Entry]) -> list[Entry]:
     """One entry for each image: several files may describe it, if they agree."""
-    by_image: dict[Path, Entry] = {}
+    by_path: dict[Path, Entry] = {}
     for entry in entries:
-        first = by_image.setdefault(entry.image, entry)
+        first = by_path.setdefault(entry.image, entry)
         if first is not entry and set(first.boxes) != set(entry.boxes):
             raise InputError(
                 f"{root / entry.image}: has different boxes in {first.source} and in {entry.source}"
@@ -55,45 +70,52 @@ def _merged(root: Path, entries: list[Entry]) -> list[Entry]:
         if "test" in entry.splits or ("val" in entry.splits and "test" not in first.splits):
             first.numbering = entry.numbering  # results use the ids of the split that keeps the image
         first.splits |= entry.splits
-    return list(by_image.values())
+    return list(by_path.values())
 
 
-def _orient(entry: Entry, info: ImageInfo, notes: list[str]) -> tuple[int, int, bool]:
-    """The width and height that the boxes refer to, and whether that is the upright image."""
-    width, height = info.size[::-1] if info.sideways else info.size
-    if entry.size in (None, (width, height)):
-        return width, height, True
-    if entry.size == info.size:
-        notes.append(f"{entry.image}: EXIF rotation not applied, as {entry.source} records the stored size")
-        return *info.size, False
-    recorded = "{:g} x {:g}".format(*entry.size or ())
-    notes.append(f"{entry.source}: records {recorded} pixels, but {entry.image} has {width} x {height}")
-    return width, height, True
-
-
-def _usable_boxes(entry: Entry, width: int, height: int, notes: list[str]) -> Iterator[tuple]:
-    """Rows for the entry's boxes, in pixels and clipped to the image."""
-    limits = (width, height, width, height)
-    scales = limits if entry.normalised else (1, 1, 1, 1)
+def _in_pixels(entry: Entry, frame: Frame, labels: list[str], notes: list[str]) -> Iterator[Box]:
+    """The entry's boxes, each once. A region for every label becomes one for each."""
+    across, down = frame.scale
+    digits, seen = 6 if frame.scale == (1, 1) else 2, set()
     for box in entry.boxes:
-        corners = [round(float(value * scale), 2) for value, scale in zip(box.corners, scales, strict=True)]
-        clipped = [float(min(max(0, value), limit)) for value, limit in zip(corners, limits, strict=True)]
-        flaw = _flaw(corners, clipped)
-        # An overshoot of one pixel only shows that a tool counts from 0 where its format counts from 1.
-        if flaw or max(abs(a - b) for a, b in zip(corners, clipped, strict=True)) > 1:
-            what = (
-                f"the {box.label} box ({', '.join(f'{value:g}' for value in corners)}) of {entry.image.name}"
+        x1, y1, x2, y2 = box.corners
+        x1, y1, x2, y2 = (
+            round(float(own), digits) for own in (x1 * across, y1 * down, x2 * across, y2 * down)
+        )
+        if (key := (box.label, x1, y1, x2, y2, box.ignore)) in seen:
+            notes.append(
+                f"{entry.source}: skipped {_described(box.label, key[1:5], entry)}: it is given twice"
             )
-            action = f"skipped {what}: {flaw}" if flaw else f"clipped {what} to the image"
-            notes.append(f"{entry.source}: {action}")
-        if not flaw:
-            yield box.label, *clipped, box.difficult, box.ignore
+            continue
+        seen.add(key)
+        for label in labels if box.label == EVERY_LABEL else [box.label]:
+            yield Box(label, (x1, y1, x2, y2), box.difficult, box.ignore)
+
+
+def _checked(box: Box, entry: Entry, frame: Frame, notes: list[str]) -> tuple[list[float], str | None]:
+    """The box's corners within the image, and what makes it unfit to learn from."""
+    corners = [round(value, 2) for value in box.corners]
+    clipped = corners
+    if min(corners) < 0 or corners[2] > frame.width or corners[3] > frame.height:
+        clipped = [
+            float(min(max(0, value), limit)) for value, limit in zip(corners, frame[:2] * 2, strict=True)
+        ]
+    if flaw := _flaw(corners, clipped):
+        notes.append(f"{entry.source}: skipped {_described(box.label, corners, entry)}: {flaw}")
+    # An overshoot of one pixel only shows that a tool counts from 0 where its format counts from 1.
+    elif clipped is not corners and max(abs(a - b) for a, b in zip(corners, clipped, strict=True)) > 1:
+        notes.append(f"{entry.source}: clipped {_described(box.label, corners, entry)} to the image")
+    return clipped, flaw
+
+
+def _described(label: str, corners: Sequence[float], entry: Entry) -> str:
+    return f"the {label} box ({', '.join(f'{value:g}' for value in corners)}) of {entry.image.name}"
 
 
 def _flaw(corners: list[float], clipped: list[float]) -> str | None:
     width, height = corners[2] - corners[0], corners[3] - corners[1]
     if min(width, height) < 0:
-        return "its corners are inverted"
+        return _INVERTED
     if round(min(width, height), 2) <= 1:
         return "it is no more than a pixel across"
     if (clipped[2] - clipped[0]) * (clipped[3] - clipped[1]) < MIN_SHARE_INSIDE * width * height:

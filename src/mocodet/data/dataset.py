@@ -31,7 +31,7 @@ class Dataset:
     flags `difficult` and `ignore` (a crowd region).
 
     `notes` lists everything that was repaired or skipped, one line each. `numbering` keeps,
-    by image, the ids of COCO and YOLO files.
+    by image, the ids of COCO and YOLO files. `written` is for `unrepaired`.
     """
 
     root: Path
@@ -40,6 +40,18 @@ class Dataset:
     boxes: pd.DataFrame
     notes: tuple[str, ...] = ()
     numbering: Mapping[str, Numbering] = field(default_factory=dict, repr=False)
+    written: pd.DataFrame | None = field(default=None, repr=False)
+
+    @property
+    def unrepaired(self) -> pd.DataFrame:
+        """The boxes as the files give them: not clipped, and with those that are `skipped` in `boxes`."""
+        return self.boxes.assign(skipped=False) if self.written is None else self.written
+
+    @property
+    def truth(self) -> pd.DataFrame:
+        """The rows of `boxes`, but not clipped, as the benchmarks' own tools score against them."""
+        boxes = self.unrepaired
+        return boxes[~boxes["skipped"].astype(bool)].drop(columns="skipped").reset_index(drop=True)
 
     @property
     def labels(self) -> list[str]:
@@ -92,8 +104,16 @@ class Dataset:
     def keep(self, wanted: pd.Series) -> "Dataset":
         """The images for which `wanted` is true, and their boxes."""
         images = self.images[wanted].reset_index(drop=True)
-        boxes = self.boxes[self.boxes["image"].isin(images["image"])].reset_index(drop=True)
-        return replace(self, images=images, boxes=boxes)
+        boxes, written = (
+            table[table["image"].isin(images["image"])].reset_index(drop=True)
+            for table in (self.boxes, self.unrepaired)
+        )
+        return replace(self, images=images, boxes=boxes, written=None if self.written is None else written)
+
+
+def by_image(table: pd.DataFrame) -> pd.DataFrame:
+    """A table in the order of a data set's."""
+    return table.sort_values("image", kind="stable", ignore_index=True)
 
 
 def _members(split: str) -> set[str]:

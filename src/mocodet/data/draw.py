@@ -12,11 +12,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from mocodet.core.boxes import CORNERS
 from mocodet.core.files import write_bytes
+from mocodet.data import DRAWING_SUFFIX
 from mocodet.data.dataset import Dataset
 from mocodet.data.images import load_image
 
 MAX_SIDE = 1600
-SUFFIX = ".boxes.jpg"  # a name that no annotation file matches
 _FONT = Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf"  # knows more alphabets than Pillow's
 _GOLDEN = 0.618  # a step in hue that keeps any number of colours apart
 
@@ -27,7 +27,7 @@ def draw_dataset(dataset: Dataset, folder: Path) -> None:
         boxes = dataset.boxes.iloc[rows.get(image.image, [])]
         remarks = [" (difficult)" * box.difficult + " (crowd)" * box.ignore for box in boxes.itertuples()]
         pixels = load_image(dataset.root / image.path, image.upright)
-        write_bytes(folder / f"{image.image}{SUFFIX}", drawn(pixels, boxes, remarks, labels))
+        write_bytes(folder / f"{image.image}{DRAWING_SUFFIX}", drawn(pixels, boxes, remarks, labels))
 
 
 def drawn(pixels: np.ndarray, boxes: pd.DataFrame, remarks: list[str], labels: list[str]) -> bytes:

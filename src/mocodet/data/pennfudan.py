@@ -5,7 +5,8 @@ from pathlib import Path
 
 from mocodet.core.errors import InputError
 from mocodet.data.entries import Box, Entry
-from mocodet.data.folder import Folder, split_of
+from mocodet.data.folder import Folder
+from mocodet.data.paths import split_of
 from mocodet.data.text import number, read_lines
 
 _BOX = re.compile(r"Bounding box for object.*:\s*\((.*),(.*)\)\s*-\s*\((.*),(.*)\)")
@@ -34,7 +35,7 @@ def read(folder: Folder, notes: list[str]) -> list[Entry]:
 
 
 def _annotation_files(folder: Folder) -> list[Path]:
-    return [file for file in folder.with_suffix(".txt") if folder.has_image(file.stem)]
+    return [file for files in folder.annotating_texts.values() for file in files]
 
 
 def _boxes(path: Path) -> list[Box]:

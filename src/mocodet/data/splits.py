@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mocodet.data.entries import Entry
 
+SEEDED = "no test images are given, so a seeded split holds out"  # how the note on it starts
 _PRECEDENCE = ("test", "val", "train")
 
 
@@ -36,10 +37,12 @@ def seeded_splits(groups: Sequence[str], fifth: int = 0) -> list[str]:
     return ["test" if group in held_out else "train" for group in groups]
 
 
-def photograph_groups(names: Sequence[str], paths: Sequence[Path], digests: Sequence[str]) -> list[str]:
+def photograph_groups(
+    names: Sequence[str], paths: Sequence[Path], digests: Sequence[str], groups: Sequence[str] = ()
+) -> list[str]:
     """Name each image's group after its first member.
 
-    Images are linked by equal bytes, or by an equal name before Roboflow's `.rf.`.
+    Images are linked by equal bytes, by an equal name before Roboflow's `.rf.`, or by their earlier `groups`.
     """
     leader = {name: name for name in names}
 
@@ -50,9 +53,9 @@ def photograph_groups(names: Sequence[str], paths: Sequence[Path], digests: Sequ
         return name
 
     first_with: dict[str, str] = {}
-    for name, path, digest in zip(names, paths, digests, strict=True):
+    for name, path, digest, group in zip(names, paths, digests, groups or digests, strict=True):
         original, mark, _ = path.name.partition(".rf.")
-        for trait in [digest, original + mark] if mark else [digest]:
+        for trait in {digest, group, original + mark if mark else digest}:
             first, second = sorted([find(name), find(first_with.setdefault(trait, name))])
             leader[second] = first
     return [find(name) for name in names]

@@ -2,9 +2,13 @@
 
 import json
 import math
+import os
+import re
 import unicodedata
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from mocodet.core.errors import InputError
 
@@ -12,13 +16,23 @@ MAX_BYTES = 2**30
 _FLAGS = dict.fromkeys(["0", "0.0", "false", "unspecified"], False) | dict.fromkeys(
     ["1", "1.0", "true"], True
 )
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
+_JSON_MARKS = {  # each kind's first character, and a key that gives it away
+    "labelme": (b"{", rb'"shapes"\s*:\s*\['),
+    "coco": (b"{", rb'"(images|annotations)"\s*:\s*\['),
+    "label-studio": (b"[", rb'"(result|(rectangle|polygon|ellipse|brush)labels)"\s*:\s*\['),
+    "createml": (b"[", rb'"coordinates"\s*:\s*\{|"image\w*"\s*:[^{}]*"annotations"\s*:\s*\['),
+}
+
+Record = dict[str, Any]
 
 
 def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**30} GiB")
-        return path.read_bytes()
+        with path.open("rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**30} GiB")
+            return file.read()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
@@ -44,6 +58,51 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except RecursionError:
         raise InputError(f"{path}: the JSON is nested too deeply") from None
+
+
+def read_marks(path: Path) -> bytes:
+    """A file's bytes, to recognise its format by ASCII words even if reading it will fail."""
+    return read_bytes(path).replace(b"\0", b"").lstrip(BOM_UTF8 + b"\xff\xfe").strip()
+
+
+def json_kind(path: Path) -> str | None:
+    """The tool that wrote a file, judged without parsing so that a damaged one is not passed over."""
+    content = read_marks(path)
+    kinds = (
+        kind for kind, (first, key) in _JSON_MARKS.items() if content[:1] == first and re.search(key, content)
+    )
+    return next(kinds, None)
+
+
+def records(items: Any, where: str, *keys: str) -> list[tuple[str, Record]]:
+    """The objects of a JSON list, each after its place for messages. All must have `keys`."""
+    if not isinstance(items, list):
+        raise InputError(f"{where}: expected a list, found {items!r:.60}")
+    placed = [(f"{where}[{n}]", item) for n, item in enumerate(items)]
+    for place, item in placed:
+        for key in keys:
+            if not isinstance(item, dict) or item.get(key) in (None, ""):
+                raise InputError(f"{place}: has no {key}")
+        if not isinstance(item, dict):
+            raise InputError(f"{place}: expected an object, found {item!r:.60}")
+    return placed
+
+
+def read_xml(path: Path) -> ElementTree.Element:
+    """The root of an XML file in the encoding that it declares, of which the parser alone knows few."""
+    content = read_bytes(path)
+    declared = _DECLARED_ENCODING.match(content)
+    encoding = declared[1].decode() if declared else "UTF-8"
+    try:
+        is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return ElementTree.fromstring(content if is_utf16 else content.decode(encoding))
+    except (UnicodeError, LookupError):
+        raise InputError(
+            f"{path}: not text in the encoding {encoding}; save it as UTF-8, or name its encoding "
+            'in a first line such as <?xml version="1.0" encoding="GBK"?>'
+        ) from None
+    except (ElementTree.ParseError, ValueError) as error:
+        raise InputError(f"{path}: not valid XML: {error}") from None
 
 
 def number(value: Any, where: str) -> float:

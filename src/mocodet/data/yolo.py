@@ -1,108 +1,136 @@
-"""YOLO annotations: one text file for each image, with a box or a polygon in each row."""
+"""YOLO annotations: which text file labels which image, and which images belong to the data set."""
 
-import re
-from collections.abc import Mapping
+from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
-from mocodet.core.errors import InputError
-from mocodet.data.entries import Box, Entry, Numbering
-from mocodet.data.folder import Folder, split_of
-from mocodet.data.text import identifier, number, read_lines, tidy
-from mocodet.data.yolo_config import class_names, declared_splits, find_config, is_class_list
-
-MAX_FRACTION = 2  # beyond it a coordinate is no overshoot, but a count of pixels
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|nan|inf", re.IGNORECASE)
+from mocodet.data.entries import Entry, Numbering, splits_by_folder
+from mocodet.data.folder import Folder
+from mocodet.data.paths import split_around
+from mocodet.data.text import read_lines, tidy
+from mocodet.data.yolo_config import ClassNames, configured_splits, find_configs, is_class_list, listed_splits
+from mocodet.data.yolo_rows import box_of, fields_of, have_keypoints
 
 
 def count_annotated(folder: Folder) -> int:
-    return sum(folder.has_image(file.stem) for file in folder.with_suffix(".txt"))
+    return sum(map(len, folder.annotating_texts.values()))
 
 
 def read(folder: Folder, notes: list[str]) -> list[Entry]:
-    config = find_config(folder)
-    declared = declared_splits(folder, config, notes)
-    class_lists = [file for file in folder.files if is_class_list(file)]
-    pairs = _label_files(folder, notes)
-    names = {home: class_names(folder, config, home, class_lists) for home in {f.parent for f in pairs}}
-    if not all(names.values()):
-        notes.append("no data.yaml or classes.txt names the classes, so the labels are as the rows give them")
+    configs = find_configs(folder)
+    configured = configured_splits(folder, configs, notes)
+    declared = configured or listed_splits(folder)
+    wanted = _wanted_images(folder, configured, notes)
+    pairs = _label_files(folder, wanted, bool(configured), notes)
 
-    has_keypoints = "kpt_shape" in config.values
-    entries = []
+    rows = {
+        file: [(where, *fields_of(line, where)) for where, line in read_lines(folder.root / file)]
+        for file in pairs
+    }
+    has_keypoints = "kpt_shape" in configs[0].values
+    if not has_keypoints and have_keypoints([values for own in rows.values() for _, _, values in own]):
+        has_keypoints = True
+        notes.append("each row is a box and keypoints, of which the keypoints are dropped")
+
+    names, entries = ClassNames(folder, configs[0]), []
+    numberings: dict[tuple[str, ...], Numbering] = {}
     for file, image in pairs.items():
-        known = names[file.parent]
-        boxes = [_box(line, where, known, has_keypoints) for where, line in read_lines(folder.root / file)]
-        splits = set(declared.get(image) or {split_of(image.parent) or split_of(file.parent)})
-        entries.append(Entry(image, file, splits, boxes, normalised=True, numbering=Numbering(labels=known)))
+        if (home := file.parts[:-1]) not in numberings:
+            numberings[home] = Numbering(labels=names.for_folder(file.parent))
+        numbering = numberings[home]
+        boxes = [box_of(*row, numbering.labels, has_keypoints) for row in rows[file]]
+        splits = set(declared.get(image) or splits_by_folder(image, file))
+        entries.append(Entry(image, file, splits, boxes, normalised=True, numbering=numbering))
+    if not all(numbering.labels for numbering in numberings.values()):
+        notes.append("no data.yaml or classes.txt names the classes, so the labels are as the rows give them")
+    return entries + _backgrounds(wanted, entries, declared, notes) if entries else []
 
-    labelled = set(pairs.values())
-    neighbours = {entry.image.parent: entry.numbering for entry in entries}
+
+def _wanted_images(folder: Folder, configured: dict[Path, set[str | None]], notes: list[str]) -> list[Path]:
+    """The images that data.yaml lists, and by their folders' names those of a split that it does not give."""
+    given, wanted = set().union(*configured.values()), []
     for image in folder.images:
-        if image in labelled:
-            continue
-        if image.parent in neighbours or image.parent.name.lower().startswith(("background", "negative")):
+        if image in configured or (split_around(image) or "train") not in given:
+            wanted.append(image)
+    left_out = Counter(image.parent for image in set(folder.images).difference(wanted))
+    for place, count in sorted(left_out.items()):
+        notes.append(f"{place}: skipped {count} images, as the YAML file does not list them")
+    return wanted
+
+
+def _label_files(
+    folder: Folder, wanted: list[Path], is_configured: bool, notes: list[str]
+) -> dict[Path, Path]:
+    """Each label file with its image: where Ultralytics looks for it, or else the nearest of its name."""
+    files = [file for file in folder.with_suffix(".txt") if not is_class_list(file)]
+    found = {file: folder.image_in(_image_folder(file.parts[:-1]), file) for file in files}
+    pairs = {file: image for file, image in found.items() if image}
+    homes = {file.parts[:-1] for file in pairs}
+    strays = [file for file in files if file.parts[:-1] not in homes]
+    if is_configured and pairs:
+        pairs |= _labels_kept_elsewhere(folder, strays, wanted, pairs)
+    else:
+        pairs |= {file: image for file in strays if (image := folder.image_beside(file))}
+        homes = {file.parts[:-1] for file in pairs}
+
+    lists = set(folder.split_lists())
+    for file in files:
+        if file not in pairs and file not in lists and (file.parts[:-1] in homes or "labels" in file.parts):
+            is_stray = file.parts[:-1] not in homes and folder.has_image(file.stem)
+            cause = "it is not in its image's folder of labels" if is_stray else "no image has its name"
+            notes.append(f"{file}: skipped, as {cause}")
+    kept = set(wanted)
+    return {file: image for file, image in pairs.items() if image in kept}
+
+
+@lru_cache(maxsize=1024)
+def _image_folder(labels: tuple[str, ...]) -> Path:
+    """The folder with `images` in place of the last `labels`, or else the folder itself."""
+    last = max((n for n, part in enumerate(labels) if part == "labels"), default=None)
+    return Path(*labels) if last is None else Path(*labels[:last], "images", *labels[last + 1 :])
+
+
+def _labels_kept_elsewhere(
+    folder: Folder, strays: list[Path], wanted: list[Path], pairs: dict[Path, Path]
+) -> dict[Path, Path]:
+    """Labels for folders that have none in the usual place.
+
+    They must cover most of a folder: a few files for a folder of backgrounds are a detector's output.
+    """
+    served = {image.parts[:-1] for image in pairs.values()}
+    bare = [image for image in wanted if image.parts[:-1] not in served]
+    stems, sizes = {tidy(image.stem) for image in bare}, Counter(image.parent for image in bare)
+    found = {
+        file: image for file in strays if tidy(file.stem) in stems and (image := folder.image_beside(file))
+    }
+    covered = Counter(image.parent for image in found.values())
+    return {
+        file: image for file, image in found.items() if 2 * covered[image.parent] > sizes[image.parent] > 0
+    }
+
+
+def _backgrounds(
+    images: list[Path], labelled: list[Entry], declared: dict[Path, set[str | None]], notes: list[str]
+) -> list[Entry]:
+    """The images without a label file that count as showing no object."""
+    used = {entry.image for entry in labelled}
+    if not (others := [image for image in images if image not in used]):
+        return []
+    twins = {(image.parts[:-1], image.stem): image for image in used}
+    neighbours = {entry.image.parts[:-1]: entry.numbering for entry in labelled}
+    entries = []
+    for image in others:
+        home = image.parts[:-1]
+        if twin := twins.get((home, image.stem)):
+            notes.append(f"{image}: skipped, as its label file belongs to {twin.name}")
+        elif image in declared or home in neighbours or _is_named_background(image):
             notes.append(f"{image}: has no label file, so it counts as showing no object")
-            splits = set(declared.get(image) or {split_of(image.parent)})
-            entries.append(Entry(image, image, splits, numbering=neighbours.get(image.parent)))
-        elif pairs:
+            splits = set(declared.get(image) or {split_around(image)})
+            entries.append(Entry(image, image, splits, numbering=neighbours.get(home, labelled[0].numbering)))
+        else:
             notes.append(f"{image}: skipped, as no image in its folder has a label file")
     return entries
 
 
-def _label_files(folder: Folder, notes: list[str]) -> dict[Path, Path]:
-    """Each label file with its image."""
-    lists = set(folder.split_lists())
-    found = {
-        file: folder.image_beside(file) for file in folder.with_suffix(".txt") if not is_class_list(file)
-    }
-    pairs = {file: image for file, image in found.items() if image}
-    homes = {file.parent for file in pairs}
-    for file in found:
-        if file not in pairs and file not in lists and (file.parent in homes or "labels" in file.parts):
-            notes.append(f"{file}: skipped, as no image has its name")
-    return pairs
-
-
-def _box(line: str, where: str, names: Mapping[str, str], has_keypoints: bool) -> Box:
-    label, values = _fields(line, where)
-    if has_keypoints:
-        values = values[:4]
-    if len(values) != 4 and (len(values) < 6 or len(values) % 2):
-        raise InputError(
-            f"{where}: expected a class, then 4 numbers or a polygon's x y pairs; found {len(values)} numbers"
-        )
-    if (largest := max(values, key=abs)) > MAX_FRACTION:
-        raise InputError(f"{where}: coordinates must be fractions of the image's size, not {largest:g}")
-    if len(values) == 4:
-        x, y, width, height = values
-        corners = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-    else:
-        corners = (min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2]))
-    return Box(_label(label, where, names), corners)
-
-
-def _fields(line: str, where: str) -> tuple[str, list[float]]:
-    """A row's class and numbers. Commas separate them, unless spaces or semicolons already do."""
-    fields = [field.rstrip(",") for field in line.replace(";", " ").split()]
-    if len(fields) < 5:
-        fields = line.replace(",", " ").replace(";", " ").split() or [line]
-    start = 1  # a class name may have several words
-    while len(fields) - start > 4 and not _NUMBER.fullmatch(fields[0]) and not _is_fraction(fields[start]):
-        start += 1
-    return " ".join(fields[:start]), [number(field.replace(",", "."), where) for field in fields[start:]]
-
-
-def _is_fraction(field: str) -> bool:
-    return bool(_NUMBER.fullmatch(field)) and (not field.isdigit() or field in ("0", "1"))
-
-
-def _label(written: str, where: str, names: Mapping[str, str]) -> str:
-    """The class that a row gives by its index or by its name."""
-    key = identifier(number(written, where)) if _NUMBER.fullmatch(written) else tidy(written)
-    if key in names:
-        return names[key]
-    if not names or (key in names.values() and not key.isdigit()):
-        return key
-    raise InputError(
-        f"{where}: the class {written} is not among the {len(names)} named ones, which count from 0"
-    )
+def _is_named_background(image: Path) -> bool:
+    return image.parent.name.lower().startswith(("background", "negative"))

@@ -10,7 +10,8 @@ from typing import Any
 import yaml
 
 from mocodet.core.errors import InputError
-from mocodet.data.folder import SPLIT_WORDS, Folder, shared_tail, written_path
+from mocodet.data.folder import Folder
+from mocodet.data.paths import SPLIT_WORDS, shared_tail, written_path
 from mocodet.data.text import read_bytes, read_lines, read_text, tidy
 
 _USUAL_STEMS = ("data", "dataset")
@@ -24,7 +25,8 @@ class Config:
     values: dict[str, Any] = field(default_factory=dict)
 
 
-def find_config(folder: Folder) -> Config:
+def find_configs(folder: Folder) -> list[Config]:
+    """The outermost data.yaml, or one for each data set that lies beside another."""
     files = folder.with_suffix(".yaml", ".yml")
     files = [file for file in files if file.stem.lower() in _USUAL_STEMS] or [
         file for file in files if re.search(rb"\bnames\W*:", read_bytes(folder.root / file))
@@ -33,43 +35,73 @@ def find_config(folder: Folder) -> Config:
     for other in configs[1:]:
         if other.values.get("names") != configs[0].values.get("names"):
             raise InputError(f"{folder.root}: {configs[0].file} and {other.file} name different classes")
-    return configs[0] if configs else Config()
+    by_home: dict[Path, Config] = {}
+    for config in configs:
+        if not any(home in by_home for home in config.file.parents):
+            by_home[config.file.parent] = config
+    return list(by_home.values()) or [Config()]
 
 
 def is_class_list(file: Path) -> bool:
     return file.name.lower() in ("classes.txt", "labels.txt") or file.suffix in (".names", ".labels")
 
 
-def class_names(folder: Folder, config: Config, labels: Path, lists: list[Path]) -> dict[str, str]:
-    """Names by index for the folder `labels`: those of data.yaml, or else of the nearest class list."""
-    if config.values.get("names"):
-        return _config_names(config.values["names"], folder.root / config.file)
-    if not lists:
+class ClassNames:
+    """Names by index: those of data.yaml, or else of the class list nearest to a folder of labels."""
+
+    def __init__(self, folder: Folder, config: Config) -> None:
+        self.root = folder.root
+        names = config.values.get("names")
+        self.configured = _config_names(names, folder.root / config.file) if names else {}
+        self.lists: dict[Path, list[Path]] = defaultdict(list)  # those in and below each folder
+        for file in () if names else filter(is_class_list, folder.files):
+            for parent in file.parents:
+                self.lists[parent].append(file)
+        self.known: dict[Path, dict[str, str]] = {}
+
+    def for_folder(self, labels: Path) -> dict[str, str]:
+        if not self.lists:
+            return self.configured
+        home = next(place for place in (labels, *labels.parents) if place in self.lists)
+        if home not in self.known:
+            depth = min(len(file.parts) for file in self.lists[home])
+            first, *others = (self.root / file for file in self.lists[home] if len(file.parts) == depth)
+            self.known[home] = _listed_names(first)
+            for other in others:
+                if _listed_names(other) != self.known[home]:
+                    raise InputError(f"{first} and {other} name different classes; remove one")
+        return self.known[home]
+
+
+def configured_splits(folder: Folder, configs: list[Config], notes: list[str]) -> dict[Path, set[str | None]]:
+    """The splits that data.yaml gives to images. A split that only repeats train is none."""
+    if not any(config.values for config in configs):
         return {}
-
-    def closeness(file: Path) -> tuple[int, int]:
-        return len({*file.parents} & {labels, *labels.parents}), -len(file.parts)
-
-    best = max(map(closeness, lists))
-    first, *others = (folder.root / file for file in lists if closeness(file) == best)
-    names = _listed_names(first)
-    for other in others:
-        if _listed_names(other) != names:
-            raise InputError(f"{first} and {other} name different classes; remove one")
-    return names
-
-
-def declared_splits(folder: Folder, config: Config, notes: list[str]) -> dict[Path, set[str | None]]:
-    """The splits that data.yaml, or else lists such as train.txt, give to images."""
-    sources = _config_sources(folder, config, notes) or [
-        (SPLIT_WORDS[file.stem.lower()], file)
-        for file in folder.split_lists()
-        if not folder.image_beside(file)
-    ]
+    below = defaultdict(list)
+    for image in folder.images:
+        for depth in range(len(image.parts)):
+            below[image.parts[:depth]].append(image)
+    places = {*below, *(file.parts for file in folder.with_suffix(".txt"))}
     splits: dict[Path, set[str | None]] = defaultdict(set)
-    for split, source in sources:
-        for image in _images_in(source, folder):
-            splits[image].add(split)
+    for config in configs:
+        members: dict[str, set[Path]] = defaultdict(set)
+        for split, source in _config_sources(config, places, notes):
+            members[split].update(below.get(source.parts) or _listed_images(source, folder))
+        for split, images in members.items():
+            if split != "train" and images == members.get("train"):
+                notes.append(f"{config.file}: {split} is the same as train, so it sets no images apart")
+                continue
+            for image in images:
+                splits[image].add(split)
+    return dict(splits)
+
+
+def listed_splits(folder: Folder) -> dict[Path, set[str | None]]:
+    """The splits that lists such as train.txt give to images."""
+    splits: dict[Path, set[str | None]] = defaultdict(set)
+    for source in folder.split_lists():
+        for image in () if folder.image_beside(source) else _listed_images(source, folder):
+            splits[image].add(SPLIT_WORDS[source.stem.lower()])
     return dict(splits)
 
 
@@ -101,12 +133,8 @@ def _listed_names(path: Path) -> dict[str, str]:
     return {str(index): name for index, name in enumerate(names)}
 
 
-def _config_sources(folder: Folder, config: Config, notes: list[str]) -> list[tuple[str, Path]]:
+def _config_sources(config: Config, places: set[tuple[str, ...]], notes: list[str]) -> list[tuple[str, Path]]:
     """Each split of data.yaml with a folder or a list of its images."""
-    places = {
-        parent for home in {image.parent for image in folder.images} for parent in (home, *home.parents)
-    }
-    places.update(folder.with_suffix(".txt"))
     sources = []
     for key in filter(SPLIT_WORDS.__contains__, config.values):
         value = config.values[key]
@@ -120,31 +148,23 @@ def _config_sources(folder: Folder, config: Config, notes: list[str]) -> list[tu
     return sources
 
 
-def _locate(written: Path, config: Config, places: set[Path]) -> Path | None:
+def _locate(written: Path, config: Config, places: set[tuple[str, ...]]) -> Path | None:
     """Where a path points or, if it is stale, the one place that ends like it."""
-    home = config.file.parent
-    for base in (home / written_path(str(config.values.get("path", ""))), home):
-        if (direct := Path(os.path.normpath(base / written))) in places:
+    home, base = config.file.parent, written_path(str(config.values.get("path", "")))
+    for start in (home / base, home):
+        if (direct := Path(os.path.normpath(start / written))).parts in places:
             return direct
     named = sum(part != ".." for part in written.parts)
-    tails = {place: shared_tail(place, written) for place in places}
-    # One of the two paths must end with all of the other: test/images is not train/images.
-    fits = {p: n for p, n in tails.items() if n and (n >= named or p in (_tail(p, n), home / _tail(p, n)))}
-    best = [place for place, shared in fits.items() if shared == max(fits.values())]
-    return best[0] if len(best) == 1 else None
+    fits = {}
+    for place in places:
+        shared = shared_tail(place, (base / written).parts)
+        # One of the two paths must end with all of the other: test/images is not train/images.
+        if shared and (shared >= named or place[:-shared] in ((), home.parts)):
+            fits[place] = shared, place[: len(home.parts)] == home.parts
+    closest = max(fits.values(), default=None)
+    best = [place for place, fit in fits.items() if fit == closest]
+    return Path(*best[0]) if len(best) == 1 else None
 
 
-def _tail(path: Path, count: int) -> Path:
-    return Path(*path.parts[-count:])
-
-
-def _images_in(source: Path, folder: Folder) -> list[Path]:
-    if (folder.root / source).is_dir():
-        return [image for image in folder.images if image.is_relative_to(source)]
-    images = []
-    for where, line in read_lines(folder.root / source):
-        image = folder.image_named(line, source)
-        if image is None:
-            raise InputError(f"{where}: the image {line} is missing")
-        images.append(image)
-    return images
+def _listed_images(source: Path, folder: Folder) -> list[Path]:
+    return [folder.listed_image(line, source, where) for where, line in read_lines(folder.root / source)]

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
 import pandas as pd
 
 from mocodet.core.errors import InputError
-from mocodet.data.align import aligned_detections
-from mocodet.data.dataset import Dataset
+from mocodet.data.align import aligned_images, aligned_labels
+from mocodet.data.dataset import SPLITS, Dataset
+from mocodet.data.detections import COLUMNS
+from mocodet.data.label_map import listing
 from mocodet.data.text import tidy
 from mocodet.metrics import caltech, voc
 from mocodet.metrics.protocols import SUBSETS
@@ -31,35 +33,120 @@ class Score:
 def score_files(
     dataset: Dataset,
     paths: Sequence[Path],
-    split: str = "test",
+    split: str | None = None,
     protocol: str = "voc07",
     labels: Sequence[str] | None = None,
     subset: str = "reasonable",
     height_scale: float = 1,
     label_map: Path | None = None,
+    first_id: int | None = None,
 ) -> Score:
-    """Score the rows that belong to `split` and to `labels`, by default all of the data set's.
+    """Score the rows of detection files that belong to a split and to some labels.
 
-    `subset` and `height_scale` are the Caltech protocol's.
+    Args:
+        dataset: The true boxes.
+        paths: Files or folders, in any format that `mocodet evaluate` reads.
+        split: By default test, or val if there is no test split or all rows are of val.
+        protocol: One of `mocodet.metrics.protocols.PROTOCOLS`.
+        labels: By default all of the data set's.
+        subset: The pedestrians that the Caltech protocol asks for.
+        height_scale: A factor for the detections' heights, in the Caltech protocol.
+        label_map: A file that translates the detector's labels.
+        first_id: The detector's number for the first class, if the files do not show it.
+
+    Example:
+        score_files(read_dataset("BCCD"), [Path("found.csv")], protocol="coco").mean
     """
-    notes: list[str] = []
-    if split == "test" and dataset.test_split != split:
-        split = dataset.test_split
-        notes.append(f"there is no test split, so {split} is scored")
-    part = dataset.subset(split)
-    labels = [tidy(label) for label in labels] if labels else dataset.labels
-    if unknown := sorted({*labels} - {*dataset.labels}):
+    wanted = [tidy(label) for label in labels] if labels else dataset.labels
+    if unknown := sorted({*wanted} - {*dataset.labels}):
         raise InputError(f"{dataset.root}: has no box with the label {unknown[0]!r}")
 
-    found = pd.concat(
-        [aligned_detections(path, dataset, split, label_map, notes) for path in dict.fromkeys(paths)]
-    )
-    for column, wanted, others in (("image", part.images["image"], "splits"), ("label", labels, "labels")):
-        kept = found[column].isin(wanted)
-        if not kept.all():
-            notes.append(f"left out {(~kept).sum()} detections of other {others}")
-        found = found[kept]
+    def read(split: str) -> _Rows:
+        return _read(dataset, list(dict.fromkeys(paths)), split, label_map, first_id)
 
+    def score(rows: _Rows) -> Score:
+        return _score(dataset, rows, wanted, protocol, subset, height_scale)
+
+    if split in (None, "test") and dataset.test_split == "val":
+        return score(read("val").noting("there is no test split, so val is scored"))
+    rows = read(split or "test")
+    if split or (rows.all_in_split and not rows.table["contested"].any()):
+        return score(rows)
+    if not (val := read("val")).all_in_split:
+        return score(rows)
+    if not rows.all_in_split:
+        return score(val.noting("every detection is of val, so val is scored"))
+    # Names or ids repeat in val and test. Only the boxes can show that test is not the one meant.
+    if (result := score(rows)).mean * 2 + 1 < score(val).mean:
+        raise InputError(
+            f"{paths[0]}: its images could be those of test or of val, and its boxes suit val; "
+            "give --split val or --split test"
+        )
+    return result
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Detections under the data set's names, with the split of each one's image."""
+
+    source: Path
+    split: str  # the one to score
+    table: pd.DataFrame
+    notes: list[str]
+
+    @property
+    def in_split(self) -> pd.Series:
+        return self.table["split"].isin(SPLITS[self.split])
+
+    @property
+    def all_in_split(self) -> bool:
+        return bool(self.in_split.all())
+
+    def noting(self, note: str) -> "_Rows":
+        return replace(self, notes=[note, *self.notes])
+
+
+def _read(
+    dataset: Dataset, paths: list[Path], split: str, label_map: Path | None, first_id: int | None
+) -> _Rows:
+    notes: list[str] = []
+    tables = []
+    for path in paths:
+        table = aligned_images(path, dataset, split)
+        labels = aligned_labels(table, path, dataset, label_map, notes, first_id)
+        tables.append(table.assign(label=labels)[[*COLUMNS, "contested"]])
+    table = pd.concat(tables, ignore_index=True)
+    splits = table["image"].map(dataset.images.set_index("image")["split"])
+    return _Rows(paths[0], split, table.assign(split=splits), notes)
+
+
+def _counted(rows: _Rows, labels: list[str], notes: list[str]) -> pd.DataFrame:
+    """The rows of the split and the labels. If there are only others, a score of 0 would mislead."""
+    if len(rows.table) and not rows.in_split.any():
+        others = sorted(set(rows.table["split"]))
+        raise InputError(
+            f"{rows.source}: has no detection in {rows.split}, but only in {' and '.join(others)}; "
+            f"give --split {others[0] if len(others) == 1 else 'all'}"
+        )
+    labelled = rows.table["label"].notna()  # the label map has noted the others
+    found = rows.table[rows.in_split & labelled]
+    kept = found["label"].isin(labels)
+    if len(rows.table) and not kept.any():
+        raise InputError(
+            f"{rows.source}: no detection in {rows.split} has a label to score ({listing(labels)}); "
+            "see --classes and --label-map"
+        )
+    for count, kind in ((labelled.sum() - len(found), "splits"), ((~kept).sum(), "labels")):
+        if count:
+            notes.append(f"left out {count} detections of other {kind}")
+    return found[kept][COLUMNS]
+
+
+def _score(
+    dataset: Dataset, rows: _Rows, labels: list[str], protocol: str, subset: str, height_scale: float
+) -> Score:
+    split, notes = rows.split, list(rows.notes)
+    part, found = dataset.subset(split), _counted(rows, labels, notes)
     last_rates = {}
     if protocol == "caltech":
         options = len(part.images), SUBSETS[subset], height_scale
@@ -67,7 +154,9 @@ def score_files(
         result = {label: caltech.log_average(*curve) for label, curve in curves.items()}
         last_rates = {label: caltech.reference_rates(*curve)[-1] for label, curve in curves.items()}
     else:
-        result = _average_precisions(found, part.boxes, labels, protocol)
+        # pycocotools asks for every box of a file, even a speck.
+        truth = part.unrepaired if protocol == "coco" else part.truth
+        result = _average_precisions(found, truth, labels, protocol)
     defined = {label: figure for label, figure in result.items() if not math.isnan(figure)}
     if not defined:
         raise InputError(f"{dataset.root}: the split {split!r} has no boxes to score against")
