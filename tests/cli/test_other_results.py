@@ -119,6 +119,11 @@ def test_a_file_for_each_image(tmp_path, evaluate, given, row):
     assert evaluate(given, "--protocol", "coco")["per_label"] == ONLY_NUT
 
 
+def test_a_score_may_come_first_though_some_boxes_overshoot(tmp_path, evaluate):
+    write(tmp_path / "run/007.txt", f"nut 0.98 {ROW}\nnut 0.9 0.9 0.9 0.3 0.3")
+    assert evaluate("run")["per_label"] == ONLY_NUT
+
+
 @pytest.mark.parametrize(
     ("name", "row", "cause"),
     [

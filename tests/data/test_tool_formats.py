@@ -33,7 +33,7 @@ EXPORTS = {
     "label-studio": write_label_studio,
     "label-studio min": partial(write_label_studio, short=True),
     "createml": write_createml,
-    "kitti": partial(write_rows, row="{} 0.00 0 -1.5 {} {} {} {} 1.2 0.7 0.9 2.1 1.3 9.5 0.3\r\n"),
+    "kitti": partial(write_rows, row="{} 0.00 0 -1.5 {} {} {} {} 1.2 0.7 0.9 2.1 1.3 9.5 0.3\r"),
     "dota": partial(write_rows, row="gsd:0.5\n{1} {2} {3} {2} {3} {4} {1} {4} {0} 0\n"),
     "csv retinanet": partial(write_table, header="", row="{file},{1},{2},{3},{4},{0}", empty="{file},,,,,"),
     "csv tensorflow": partial(
@@ -215,6 +215,7 @@ def test_spellings_of_one_row(tmp_path, table):
     ("table", "cause"),
     [
         (f"{HEADER}b,cat,8,6,40,30", "line 2: the image b is missing"),
+        ("a.jpg,n/a,6,40,30,cat\na.jpg,8,6,40,30,cat", "line 1: expected a number"),
         (f"{HEADER}a,,8,6,40,30", "line 2: has no label"),
         (f"{HEADER}a,cat,8,6,40,", "line 2: expected a number"),
         ("image,label,score,xmin,ymin,xmax,ymax\na,cat,0.01,8,6,40,30", "a detector's guess"),
@@ -224,6 +225,12 @@ def test_spellings_of_one_row(tmp_path, table):
 def test_unclear_tables_are_refused(tmp_path, table, cause):
     with pytest.raises(InputError, match=cause):
         read_one(tmp_path, "boxes.csv", table)
+
+
+def test_a_label_that_is_typed_in_two_ways_is_one_class_unless_it_is_a_letter(tmp_path):
+    rows = [f"a,{label},{n},6,40,30" for n, label in enumerate(["Cat", "cat", "cat", "cat.", "a", "A"])]
+    found = read_one(tmp_path, "boxes.csv", HEADER + "\n".join(rows))
+    assert [box[0] for box in found] == ["A", "a", "cat", "cat", "cat", "cat"]
 
 
 def test_a_name_that_a_spreadsheet_took_for_a_number(tmp_path):

@@ -1,5 +1,6 @@
 """Checking a reader's entries against the images, and building the tables."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from mocodet.data.headers import measure
 from mocodet.data.images import image_names
 from mocodet.data.sizes import Frame, frames_of
 from mocodet.data.splits import SEEDED, given_splits, photograph_groups, seeded_splits
+from mocodet.data.text import label_key
 
 IMAGE_COLUMNS = ["image", "path", "width", "height", "upright", "split", "group", "digest"]
 BOX_COLUMNS = ["image", "label", *CORNERS, "difficult", "ignore"]
@@ -22,6 +24,7 @@ _INVERTED = "its corners are inverted"
 
 def assemble(root: Path, format: str, entries: list[Entry], notes: list[str]) -> Dataset:
     """The data set of a reader's `entries`. Repairs are added to `notes`."""
+    _spell_alike(entries, notes)
     entries = _merged(root, entries)
     paths = [entry.image for entry in entries]
     names = image_names(paths)
@@ -56,6 +59,19 @@ def assemble(root: Path, format: str, entries: list[Entry], notes: list[str]) ->
         {name: entry.numbering for name, entry in zip(names, entries, strict=True) if entry.numbering},
         by_image(pd.DataFrame(written, columns=[*BOX_COLUMNS, "skipped"])),
     )
+
+
+def _spell_alike(entries: list[Entry], notes: list[str]) -> None:
+    """Give a label that was typed in several ways its commonest spelling. Numbered classes stay apart."""
+    typed = [entry for entry in entries if not (entry.numbering and entry.numbering.labels)]
+    usual: dict[str, str] = {}
+    changes = {}
+    for label, count in Counter(box.label for entry in typed for box in entry.boxes).most_common():
+        if (spelling := usual.setdefault(label_key(label), label)) != label:
+            changes[label] = spelling
+            notes.append(f"read the label {label!r} of {count} boxes as {spelling!r}")
+    for entry in typed if changes else ():
+        entry.boxes = [box._replace(label=changes.get(box.label, box.label)) for box in entry.boxes]
 
 
 def _merged(root: Path, entries: list[Entry]) -> list[Entry]:

@@ -65,17 +65,21 @@ def _sheet(path: Path, lines: list[str]) -> Sheet | None:
     """With a header, or else with RetinaNet's rows: an image file, corners and a class."""
     if sheet := Sheet.with_header(path, lines, NEEDED, _SYNONYMS):
         return sheet
-    for position, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for delimiter in DELIMITERS:
-            cells = [cell.strip() for cell in next(csv.reader([line[:4096]], delimiter=delimiter), [])]
-            names_image = len(cells) >= 6 and Path(cells[0]).suffix.lower() in SUFFIXES
-            if (
-                names_image
-                and all(re.fullmatch(r"[-+\d.,eE]*", cell) for cell in cells[1:5])
-                and not any(cells[6:])
-            ):
-                return Sheet(path, lines, position, delimiter, ["image", *CORNERS, "label"])
+    for delimiter in DELIMITERS:
+        rows = (next(csv.reader([line[:4096]], delimiter=delimiter), []) for line in lines[:MAX_TITLE_LINES])
+        named = {
+            n: row
+            for n, row in enumerate(rows)
+            if row[1:] and Path(row[0].strip()).suffix.lower() in SUFFIXES
+        }
+        if any(map(_is_retinanet_row, named.values())):
+            return Sheet(path, lines, min(named), delimiter, ["image", *CORNERS, "label"])
     return None
+
+
+def _is_retinanet_row(cells: list[str]) -> bool:
+    has_corners = all(re.fullmatch(r"[-+\d.,eE\s]*", cell) for cell in cells[1:5])
+    return len(cells) >= 6 and has_corners and not "".join(cells[6:]).strip()
 
 
 def _entries(sheet: Sheet, file: Path, folder: Folder) -> list[Entry]:

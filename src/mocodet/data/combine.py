@@ -11,6 +11,7 @@ from mocodet.core.errors import InputError
 from mocodet.data.dataset import Dataset, by_image
 from mocodet.data.paths import SPLIT_WORDS
 from mocodet.data.splits import SEEDED, photograph_groups
+from mocodet.data.text import label_key
 from mocodet.metrics.protocols import WHOLE
 
 
@@ -41,9 +42,9 @@ def _check_labels(datasets: Sequence[Dataset]) -> None:
         raise InputError(f"{unnamed[0].root}: its classes are only numbers; name them in a classes.txt")
     for position, dataset in enumerate(labelled):
         for earlier in labelled[:position]:
-            spellings = {label.casefold(): label for label in earlier.labels}
+            spellings = {label_key(label): label for label in earlier.labels}
             for label in sorted({*dataset.labels} - {*earlier.labels}):
-                if other := spellings.get(label.casefold()):
+                if other := spellings.get(label_key(label)):
                     raise InputError(
                         f"{dataset.root}: has the label {label!r} where {earlier.root} has {other!r}; "
                         "spell it one way"

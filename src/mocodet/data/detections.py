@@ -185,8 +185,8 @@ def _per_image_table(files: list[Path]) -> pd.DataFrame:
     values = np.array([row[3] for row in rows]).reshape(-1, 5)
     fractions = bool((values <= MAX_FRACTION).all())
     if fractions:
-        # Some tools put the score first here too. It shows, as boxes lie within their images.
-        score_first = _share_inside(values[:, :4]) < 0.9 <= _share_inside(values[:, 1:])
+        # Some tools put the score first here too. It shows, as YOLO clips its boxes to their images.
+        score_first = _share_inside(values[:, :4]) < min(0.9, _share_inside(values[:, 1:]))
         scores, boxes = (values[:, 0], values[:, 1:]) if score_first else (values[:, 4], values[:, :4])
         values = np.column_stack([scores, *centred(*boxes.T)])
     table = as_table((*row[:3], own) for row, own in zip(rows, values.tolist(), strict=True))

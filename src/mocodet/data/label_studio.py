@@ -41,6 +41,8 @@ def _image_name(data: Record, where: str) -> str:
             for name in (*parse_qs(url.query).get("d", []), unquote(url.path), value):
                 if Path(name).suffix.lower() in SUFFIXES:
                     return name
+    if isinstance(data.get("image"), str):
+        return data["image"]
     raise InputError(f"{where}: the task names no image file")
 
 

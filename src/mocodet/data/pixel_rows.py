@@ -45,7 +45,7 @@ class RowFormat:
 
     def _start_alike(self, folder: Folder, files: list[Path]) -> bool:
         for file in files:
-            for line in read_marks(folder.root / file).decode("latin-1").split("\n"):
+            for line in (own.decode("latin-1") for own in read_marks(folder.root / file).splitlines()):
                 if line.strip() and not line.startswith(_HEADERS):
                     found = self.row.fullmatch(line.strip())
                     # A YOLO polygon after a class's name holds nothing but fractions.

@@ -136,6 +136,12 @@ def identifier(value: object) -> str:
     return tidy(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def label_key(label: str) -> str:
+    """What the ways of typing one label share. Short labels keep their case, as `a` and `A` may be two."""
+    key = unicodedata.normalize("NFKC", label).rstrip(".")
+    return key.casefold() if len(key) > 2 else label
+
+
 def tidy(name: object) -> str:
     """A name as it reads: one spelling of each accent, and single spaces between words."""
     return " ".join(unicodedata.normalize("NFC", str(name)).split())

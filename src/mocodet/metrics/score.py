@@ -154,8 +154,8 @@ def _score(
         result = {label: caltech.log_average(*curve) for label, curve in curves.items()}
         last_rates = {label: caltech.reference_rates(*curve)[-1] for label, curve in curves.items()}
     else:
-        # pycocotools asks for every box of a file, even a speck.
-        truth = part.unrepaired if protocol == "coco" else part.truth
+        # pycocotools asks for every box of a COCO file, even a speck.
+        truth = part.unrepaired if protocol == dataset.format == "coco" else part.truth
         result = _average_precisions(found, truth, labels, protocol)
     defined = {label: figure for label, figure in result.items() if not math.isnan(figure)}
     if not defined:
