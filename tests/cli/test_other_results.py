@@ -1,10 +1,12 @@
 """`mocodet evaluate` on what other detectors write."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from data.exports import edit, photo, write, write_coco
+from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -185,3 +187,22 @@ def test_results_that_are_written_again_keep_their_ids(tmp_path, results):
     assert json.loads((tmp_path / "again.json").read_text()) == json.loads(
         results("10", 2, file_name="10.jpg").read_text()
     )
+
+
+@pytest.mark.parametrize(("fractions", "column"), [(True, "with"), (False, "without")])
+def test_rescore_applies_to_a_file_for_each_image(tmp_path, fractions, column):
+    stored = Path(__file__).parents[1] / "formats"
+    expected = pd.read_csv(stored / "rescorer-1.csv")
+    (image,) = set(expected["image"])
+    width, height = Image.open(stored / f"{image}.png").size
+    rows = [
+        f"{label} {(x1 + x2) / 2 / width} {(y1 + y2) / 2 / height} "
+        f"{(x2 - x1) / width} {(y2 - y1) / height} {score}"
+        if fractions
+        else f"{label} {score} {x1} {y1} {x2} {y2}"
+        for label, score, x1, y1, x2, y2 in expected[COLUMNS[1:]].itertuples(index=False)
+    ]
+    write(tmp_path / f"run/{image}.txt", "\n".join(rows))
+    options = [f"--images={stored}"] if fractions else []
+    assert main(["rescore", "apply", str(stored / "rescorer-1.h5"), "run", "--out=out.csv", *options]) == 0
+    assert list(pd.read_csv("out.csv")["score"]) == pytest.approx(list(expected[column]), abs=0.01)

@@ -24,6 +24,7 @@ from mocodet.data.headers import measure
 from mocodet.data.images import inspect_image
 from mocodet.data.paths import FEW, Namesakes
 from mocodet.data.read import read_dataset
+from mocodet.data.text import MAX_BYTES
 
 NAMES = f"names: [{', '.join(LABELS)}]\n"
 CONFIG = NAMES + "train: train/images\nval: val/images\ntest: test/images\n"
@@ -64,6 +65,24 @@ def test_a_listed_folder_without_labels_holds_backgrounds(project):
 
 def test_a_listed_folder_may_keep_its_labels_elsewhere(project):
     (project / "val/labels").rename(project / "val/boxes")
+    assert boxes_of(read_dataset(project)) == BOXES
+
+
+def test_the_folder_of_labels_beats_text_beside_the_images(project):
+    write(project / "test/images/000004.txt", "a caption")
+    assert boxes_of(read_dataset(project)) == BOXES
+
+
+def test_some_images_may_lie_in_inner_folders(tmp_path):
+    images = write_yolo(tmp_path, "images", "labels") / "images"
+    (images / "night").mkdir()
+    (images / "000004.jpg").rename(images / "night/000004.jpg")
+    assert boxes_of(read_dataset(tmp_path)) == BOXES
+
+
+def test_a_huge_table_of_something_else_is_passed_over(project):
+    with (project / "sensors.csv").open("wb") as file:
+        file.truncate(MAX_BYTES + 1)
     assert boxes_of(read_dataset(project)) == BOXES
 
 

@@ -11,7 +11,7 @@ from mocodet.data.folder import Folder
 from mocodet.data.images import SUFFIXES
 from mocodet.data.paths import SPLIT_WORDS, as_number
 from mocodet.data.sheets import DELIMITERS, MAX_TITLE_LINES, Sheet
-from mocodet.data.text import flag, read_marks, read_text, recorded_size, tidy
+from mocodet.data.text import flag, marked_lines, read_text, recorded_size, tidy
 
 NEEDED = ["image", "label", *CORNERS]
 SURE = 0.5  # a detector's boxes may stand for labels from this score on
@@ -40,8 +40,13 @@ def find_tables(folder: Folder) -> dict[Path, Sheet]:
     """The files that look like tables of boxes, whatever their encoding."""
     found = {}
     for file in folder.with_suffix(".csv", ".tsv"):
-        lines = [line.decode("latin-1") for line in read_marks(folder.root / file).splitlines()]
-        if sheet := _sheet(folder.root / file, lines):
+        path = folder.root / file
+        # Its start shows what a file is, and a table of something else may be huge.
+        if (
+            path.is_file()
+            and _sheet(path, marked_lines(path, 2**16))
+            and (sheet := _sheet(path, marked_lines(path)))
+        ):
             found[file] = sheet
     return found
 

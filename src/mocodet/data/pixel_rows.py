@@ -9,7 +9,7 @@ from mocodet.core.errors import InputError
 from mocodet.data.entries import EVERY_LABEL, Box, Entry, note_unused, splits_by_folder
 from mocodet.data.folder import Folder
 from mocodet.data.shapes import bounds
-from mocodet.data.text import number, read_lines, read_marks, tidy
+from mocodet.data.text import marked_lines, number, read_lines, tidy
 
 _NUMBER = r"[-+]?\d[\d.]*(?:[eE][-+]?\d+)?"
 _NAME = r"[^\s\d:][^\s:]*(?: [^\s\d:+-]+)*"  # without the colon of a calibration file's rows
@@ -45,7 +45,7 @@ class RowFormat:
 
     def _start_alike(self, folder: Folder, files: list[Path]) -> bool:
         for file in files:
-            for line in (own.decode("latin-1") for own in read_marks(folder.root / file).splitlines()):
+            for line in marked_lines(folder.root / file):
                 if line.strip() and not line.startswith(_HEADERS):
                     found = self.row.fullmatch(line.strip())
                     # A YOLO polygon after a class's name holds nothing but fractions.

@@ -27,12 +27,13 @@ _JSON_MARKS = {  # each kind's first character, and a key that gives it away
 Record = dict[str, Any]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, count: int | None = None) -> bytes:
+    """A file, or its first `count` bytes."""
     try:
         with path.open("rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+            if not count and os.fstat(file.fileno()).st_size > MAX_BYTES:
                 raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**30} GiB")
-            return file.read()
+            return file.read(count or -1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
@@ -60,9 +61,14 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: the JSON is nested too deeply") from None
 
 
-def read_marks(path: Path) -> bytes:
+def read_marks(path: Path, count: int | None = None) -> bytes:
     """A file's bytes, to recognise its format by ASCII words even if reading it will fail."""
-    return read_bytes(path).replace(b"\0", b"").lstrip(BOM_UTF8 + b"\xff\xfe").strip()
+    return read_bytes(path, count).replace(b"\0", b"").lstrip(BOM_UTF8 + b"\xff\xfe").strip()
+
+
+def marked_lines(path: Path, count: int | None = None) -> list[str]:
+    """The lines of `read_marks`, with a character for each byte."""
+    return [line.decode("latin-1") for line in read_marks(path, count).splitlines()]
 
 
 def json_kind(path: Path) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mocodet.data.entries import Entry, Numbering, splits_by_folder
 from mocodet.data.folder import Folder
-from mocodet.data.paths import split_around
+from mocodet.data.paths import Namesakes, split_around
 from mocodet.data.text import read_lines, tidy
 from mocodet.data.yolo_config import ClassNames, configured_splits, find_configs, is_class_list, listed_splits
 from mocodet.data.yolo_rows import box_of, fields_of, have_keypoints
@@ -67,7 +67,15 @@ def _label_files(
     pairs = {file: image for file, image in found.items() if image}
     homes = {file.parts[:-1] for file in pairs}
     strays = [file for file in files if file.parts[:-1] not in homes]
+    pairs |= _images_further_down(folder, [file for file in files if file.parts[:-1] in homes], pairs)
     if is_configured and pairs:
+        in_labels = {
+            image for file, image in pairs.items() if "labels" in file.parts
+        }  # these beat any beside
+        pairs = {
+            file: image for file, image in pairs.items() if "labels" in file.parts or image not in in_labels
+        }
+        homes = {file.parts[:-1] for file in pairs}
         pairs |= _labels_kept_elsewhere(folder, strays, wanted, pairs)
     else:
         pairs |= {file: image for file in strays if (image := folder.image_beside(file))}
@@ -88,6 +96,20 @@ def _image_folder(labels: tuple[str, ...]) -> Path:
     """The folder with `images` in place of the last `labels`, or else the folder itself."""
     last = max((n for n, part in enumerate(labels) if part == "labels"), default=None)
     return Path(*labels) if last is None else Path(*labels[:last], "images", *labels[last + 1 :])
+
+
+def _images_further_down(folder: Folder, files: list[Path], pairs: dict[Path, Path]) -> dict[Path, Path]:
+    """For label files that share one folder, while some of their images are sorted into inner ones."""
+    if not (files := [file for file in files if file not in pairs]):
+        return {}
+    free = Namesakes(set(folder.images).difference(pairs.values()))
+    found = {}
+    for file in files:
+        home = _image_folder(file.parts[:-1])
+        images = [image for image in free.near(tidy(file.stem), home.parts) if image.is_relative_to(home)]
+        if len(images) == 1:
+            found[file] = images[0]
+    return found
 
 
 def _labels_kept_elsewhere(
