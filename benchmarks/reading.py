@@ -51,10 +51,10 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=100_000)
     parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=list(LAYOUTS))
     args = parser.parse_args()
-    for layout in args.layouts:
-        with TemporaryDirectory() as folder:
-            write(Path(folder), layout, args.files)
-            print(f"{layout}: {cpu_seconds(Path(folder)):.1f} CPU seconds for {args.files:,} label files")
+    with TemporaryDirectory() as folder:  # one for all, as creating files is slow just after deleting many
+        for layout in args.layouts:
+            write(root := Path(folder, layout), layout, args.files)
+            print(f"{layout}: {cpu_seconds(root):.1f} CPU seconds for {args.files:,} label files")
 
 
 if __name__ == "__main__":

@@ -37,8 +37,7 @@ def read(folder: Folder, notes: list[str]) -> list[Entry]:
             image = folder.image_named(name, file)
         if image:
             splits = listed.get(file) or splits_by_folder(image, file)
-            size = recorded_size(_text(root, "size/width"), _text(root, "size/height"))
-            entries.append(Entry(image, file, splits, _boxes(root, path), size))
+            entries.append(Entry(image, file, splits, _boxes(root, path), _size(root)))
         elif listed:
             raise InputError(f"{path}: its image {file.stem} is missing")
         else:
@@ -89,6 +88,11 @@ def _listed_file(line: str, where: str, home: Path, by_stem: Namesakes) -> Path:
 
 def _text(element: Element, tag: str) -> str:
     return (element.findtext(tag) or "").strip()
+
+
+def _size(root: Element) -> tuple[float, float] | None:
+    size = root.find("size")
+    return None if size is None else recorded_size(size.findtext("width"), size.findtext("height"))
 
 
 def _boxes(root: Element, path: Path) -> list[Box]:
