@@ -7,6 +7,7 @@ min_version("9.27.2")
 
 
 include: "rules/common.smk"
+include: "rules/concluding.smk"
 
 
 rule all:
@@ -15,6 +16,7 @@ rule all:
         "results/voc07/final_map.txt",
 
 
+include: "rules/job.smk"
 include: "rules/dpm.smk"
 include: "rules/baseline.smk"
 include: "rules/features.smk"

@@ -6,9 +6,10 @@ folds: 3  # every stage is cross-fitted: see docs/method.md
 classes: null  # a list of labels; null is all that the training images hold
 
 data:
-  folder: data/VOC2007  # VOC, COCO or YOLO: see docs/datasets.md
+  folder: data/VOC2007  # in any format of docs/datasets.md
+  more: []  # further folders that add to it
   download: true  # fetch VOC 2007 if the folder is missing; off in a run that names its own folder
-  format: null  # voc, coco, yolo, pennfudan or caltech; null recognises it
+  format: null  # such as voc, coco or yolo; null recognises it
   negatives: null  # a folder of more training images, without objects
   train: trainval
   test: test

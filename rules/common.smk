@@ -1,4 +1,4 @@
-# What all rules share: the config, the plans of runs, and the rule `job` that most of them extend.
+# What all rules share: the config, the plans of runs, and the functions that describe a job.
 #
 # A job's files lie in `results/cache/<rule>/<key>/`, where the key is the hash of its settings and inputs.
 # `mocodet.workflow.planning` works those out for a run, and the functions below hand them to the rules.
@@ -150,23 +150,3 @@ def cached_command(wildcards, output):
 def command(kind):
     """For a job outside the cache, whose record is its rule's param `record`."""
     return lambda wildcards, output: script(kind, output)
-
-
-rule job:
-    """What every cached job has. The stage's module in src/mocodet has its class, whose `run` does the work."""
-    output:
-        cached("job"),
-    log:
-        "results/cache/{stage}/{key}/{item}.log",
-    benchmark:
-        "results/cache/{stage}/{key}/{item}.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **limits(megabytes=2000, minutes=15),
-    params:
-        code=code,
-        command=cached_command,
-    shell:
-        "{params.command:q} {log:q}"

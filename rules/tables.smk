@@ -1,43 +1,5 @@
 # The papers' tables and our own, as `tables.yaml` defines them.
 
-from mocodet.workflow.delivery.comparison import TableJob
-
-
-def variants(table):
-    return {f"tables/{table}/{name}": variant for name, variant in CONFIG.tables[table].variants.items()}
-
-
-def is_hand_made(table):
-    return not any(CONFIG.runs[run].learned.enabled for run in variants(table))
-
-
-def table_sources(wildcards):
-    sources = []
-    for run, variant in variants(wildcards.table).items():
-        if variant.stage == "final":
-            sources.append(rules.conclusion.output[0].format(run=run))
-        else:
-            sources.append(str(checked(plan_of(run).step, variant.stage)))
-    return sources
-
-
-def table_plans(wildcards):
-    return list(map(saved_plan, variants(wildcards.table)))
-
-
-def table_record(wildcards):
-    first = next(iter(variants(wildcards.table)))
-    inputs = plan_of(first).record.inputs
-    job = TableJob(
-        sources=table_sources(wildcards),
-        table=CONFIG.tables[wildcards.table],
-        labels=inputs.scored,
-        images=inputs.images,
-        boxes=inputs.test_boxes,
-        protocol=CONFIG.runs[first].data.protocol,
-    )
-    return job.model_dump_json()
-
 
 rule tables:
     """All but those that need the extra `learned`."""

@@ -1,7 +1,6 @@
 """Detecting objects in many files, on several cores. A file that cannot be used does not stop the others."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -15,7 +14,6 @@ import pandas as pd
 from mocodet.core.errors import InputError
 from mocodet.core.files import write_bytes
 from mocodet.core.machine import free_memory
-from mocodet.core.threads import one_thread
 from mocodet.data import DRAWING_SUFFIX, EXPORT_RECORD, seq
 from mocodet.data.dataset import Dataset
 from mocodet.data.exports import file_name
@@ -99,10 +97,7 @@ class Batch:
         worthwhile = len(needs) // IMAGES_PER_PROCESS
         kind, most = ("processes", worthwhile) if worthwhile >= MAX_THREADS else ("threads", MAX_THREADS)
         parallel = joblib.Parallel(max(min(cores, room, most), 1), prefer=kind, return_as="generator")
-        # Each image sets these two and restores them, which is safe in threads only if they are set already.
-        with one_thread(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL")
-            yield from zip(needs, parallel(map(joblib.delayed(self._detect), needs)), strict=True)
+        yield from zip(needs, parallel(map(joblib.delayed(self._detect), needs)), strict=True)
 
     def likely(self, found: pd.DataFrame) -> pd.DataFrame:
         """The detections to show to a person: those above the threshold, or by default the likely ones."""

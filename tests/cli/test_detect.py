@@ -17,7 +17,7 @@ from synthetic import SHAPES, random_model, write_shape_models, write_shapes
 import mocodet
 from mocodet import batch
 from mocodet.baselines.dpm.baseline import Dpm
-from mocodet.chain import FORMAT, Chain
+from mocodet.chain import Chain
 from mocodet.cli import COMMANDS, main
 from mocodet.core import hdf5
 from mocodet.core.boxes import CORNERS, iou
@@ -91,7 +91,7 @@ def test_colliding_stems_become_paths(folder):
 def test_a_mistake_is_one_line(folder, capsys, arguments, models, message):
     Image.new("1", (5000, 4000)).save("huge.png")
     hdf5.save("other.h5", value=1)
-    hdf5.save("newer.h5", format=FORMAT, version=99)
+    hdf5.save("newer.h5", format="mocodet detector", version=99)
     (folder / "cut.h5").write_bytes((folder / "newer.h5").read_bytes()[:900])
     assert detect(*arguments, models=models) == 2
     assert message in capsys.readouterr().err
@@ -157,7 +157,7 @@ def test_info(folder, capsys):
     assert main(["info", MODELS[0], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["classes"]["disc"]["smallest windows"] == ["48x48"]
     assert main(["info", str(Path(__file__).parents[1] / "formats/version-1.h5")]) == 0
-    assert "baseline -> calibration -> description" in capsys.readouterr().out
+    assert "baseline (dpm) -> calibration -> description" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

@@ -7,13 +7,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from data.exports import edit, write
+from data.exports import LABELS, edit, write, write_yolo
+from synthetic import write_shapes
 
 from mocodet.cli import main
 from mocodet.core.errors import InputError
 from mocodet.data.demo import write_demo
+from mocodet.jobs.annotations import read_images
+from mocodet.learners.folds import UNSEEN
 from mocodet.workflow import launch
 from mocodet.workflow.config import load_config
+from mocodet.workflow.planning.plan import Plan
 from mocodet.workflow.saved import save_run, saved_runs
 
 REAL_LAUNCH = launch.launch
@@ -129,3 +133,24 @@ def test_train_runs_on_this_machine_whatever_the_user_s_profile(folder, monkeypa
     assert main(["train", "rings", "--classes", "wheel"]) == 0
     with pytest.raises(RuntimeError, match="rings has no stage nothing"):
         REAL_LAUNCH([Path("results/rings/nothing.stage")], 1, folder / "log")
+
+
+def test_several_folders_are_trained_on_together_and_tested_as_the_first_is(folder):
+    write_yolo(folder / "added")
+    plans = []
+    for folders in (["rings"], ["rings", "added"], ["rings"]):
+        assert main(["train", *folders]) == 0
+        plans.append(Plan(run("rings")).record.inputs)
+    alone, together, again = plans
+    assert set(together.labels) == {*alone.labels, *LABELS}
+    assert set(read_images(together.training_images).name) > set(read_images(alone.training_images).name)
+    assert again == alone
+
+
+def test_testing_on_val_trains_on_train(folder):
+    write_shapes(folder / "set", 12)
+    write(folder / "set/ImageSets/Main/train.txt", "000\n001\n002\n004\n005\n006")
+    write(folder / "set/ImageSets/Main/val.txt", "008\n009\n010")
+    assert main(["train", "set", "--test", "val"]) == 0
+    images = read_images(Plan(run("set")).record.inputs.images)
+    assert (len(images), images.name[images.fold == UNSEEN].tolist()) == (9, ["008", "009", "010"])

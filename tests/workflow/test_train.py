@@ -105,9 +105,9 @@ def test_another_data_set_of_the_same_name_does_not_take_the_run_s_folder(
 def test_results_inside_the_data_set_are_no_part_of_it(tmp_path, monkeypatch):
     write_demo(tmp_path, 4)
     monkeypatch.chdir(tmp_path)
-    before = indexed.__wrapped__(".", None)[1]
+    before = indexed.__wrapped__((".",), None)[1]
     write_demo(tmp_path / "results/demo", 2)
-    assert indexed.__wrapped__(".", None)[1] == before
+    assert indexed.__wrapped__((".",), None)[1] == before
 
 
 def test_a_setting_beside_the_saved_run_is_not_silently_ignored(tmp_path, monkeypatch):

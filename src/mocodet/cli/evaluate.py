@@ -18,7 +18,7 @@ from mocodet.cli.options import (
     table,
 )
 from mocodet.core.errors import InputError
-from mocodet.metrics.protocols import PROTOCOLS, SUBSETS
+from mocodet.core.protocols import PROTOCOLS, SUBSETS
 
 EXAMPLES = """
 mocodet evaluate BCCD results/BCCD/detections.csv --protocol voc12

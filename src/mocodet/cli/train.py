@@ -12,7 +12,7 @@ from mocodet.cli.options import (
     SPLITS,
     add_command,
     add_cores,
-    add_dataset,
+    add_datasets,
     add_learned,
     cores_of,
     learned_of,
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 EXAMPLES = """
 mocodet train BCCD
+mocodet train parts parts-corrected --test val
 mocodet train export --name signs --classes stop yield --no-mirror --negatives empty-roads
 """
 
@@ -33,8 +34,8 @@ def add_parser(subparsers: Any) -> None:
     parser = add_command(
         subparsers, "train", "train a detector on your own images, into results/NAME", EXAMPLES, run
     )
-    add_dataset(parser)
-    parser.add_argument("--name", help="default: the data set's folder's")
+    add_datasets(parser)
+    parser.add_argument("--name", help="default: the first data set's folder's")
     parser.add_argument("--classes", nargs="+", metavar="LABEL", help="default: all")
     parser.add_argument(
         "--baseline",
@@ -64,13 +65,14 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     from mocodet.workflow.planning.index import indexed
 
-    folder = str(args.dataset.resolve())
-    name = args.name or re.sub(r"[^\w.+-]+", "-", Path(folder).name).strip(".+-")
+    folders = tuple(str(path.resolve()) for path in args.datasets)
+    first = Path(folders[0])
+    name = args.name or re.sub(r"[^\w.+-]+", "-", first.name).strip(".+-")
     if not args.name:
-        check_free(name, lambda saved: Path(saved).resolve() == Path(folder))
-    given = _given(args, folder)
+        check_free(name, lambda saved: Path(saved).resolve() == first)
+    given = _given(args, folders)
     defaults = {"baseline": {"source": "train"}}
-    if indexed(folder, args.format)[0].format == "caltech":
+    if indexed(folders, args.format)[0].format == "caltech":
         defaults = {"baseline": {"source": "hog-lbp"}, "data": {"protocol": "caltech"}}
     train(name, given, defaults, cores_of(args))
 
@@ -93,7 +95,7 @@ def train(name: str, given: dict[str, Any], defaults: dict[str, Any], cores: int
 
     `given` settings replace those that are saved, and `defaults` only fill in for missing ones.
     """
-    from mocodet.metrics.protocols import PROTOCOLS
+    from mocodet.core.protocols import PROTOCOLS
     from mocodet.workflow.config import load_config
     from mocodet.workflow.launch import launch, locked
     from mocodet.workflow.saved import merge, save_run, saved_runs
@@ -111,11 +113,11 @@ def train(name: str, given: dict[str, Any], defaults: dict[str, Any], cores: int
     print(f"  mocodet detect --model {shlex.quote(str(folder / 'detector.h5'))} IMAGE... --draw found")
 
 
-def _given(args: argparse.Namespace, folder: str) -> dict[str, Any]:
+def _given(args: argparse.Namespace, folders: tuple[str, ...]) -> dict[str, Any]:
     """The settings of the options that were given."""
     from mocodet.data.text import tidy
 
-    data = {"folder": folder, "format": args.format, "protocol": args.protocol}
+    data = {"folder": folders[0], "more": list(folders[1:]), "format": args.format, "protocol": args.protocol}
     data |= {
         "train": args.train,
         "test": args.test,

@@ -12,13 +12,13 @@ from pathlib import Path
 import pandas as pd
 
 from mocodet.core.errors import InputError
+from mocodet.core.protocols import REASONABLE, WHOLE
 from mocodet.data import seq
 from mocodet.data.assemble import BOX_COLUMNS, IMAGE_COLUMNS
 from mocodet.data.dataset import Dataset
 from mocodet.data.folder import Folder
 from mocodet.data.images import inspect_image
 from mocodet.data.text import read_bytes
-from mocodet.metrics.protocols import REASONABLE, WHOLE
 
 LABEL, REGIONS = "person", {"people", "person?", "ignore"}
 STEP = 30

@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from mocodet.core.errors import InputError
+from mocodet.core.protocols import WHOLE
 from mocodet.data.dataset import Dataset, by_image
 from mocodet.data.paths import SPLIT_WORDS
 from mocodet.data.splits import SEEDED, photograph_groups
 from mocodet.data.text import label_key
-from mocodet.metrics.protocols import WHOLE
 
 
 def combined(datasets: Sequence[Dataset]) -> Dataset:

@@ -2,12 +2,12 @@
 
 from colorsys import hsv_to_rgb
 from functools import cache
+from importlib.metadata import distribution
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
 from mocodet.core.boxes import CORNERS
@@ -17,7 +17,8 @@ from mocodet.data.dataset import Dataset
 from mocodet.data.images import load_image
 
 MAX_SIDE = 1600
-_FONT = Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf"  # knows more alphabets than Pillow's
+# It knows more alphabets than Pillow's. Importing matplotlib is slow, and warns if the home is read-only.
+_FONT = Path(str(distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")))
 _GOLDEN = 0.618  # a step in hue that keeps any number of colours apart
 
 

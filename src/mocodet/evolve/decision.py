@@ -10,10 +10,10 @@ from pydantic import Field, NonNegativeInt, TypeAdapter, model_validator
 
 from mocodet.core import hdf5
 from mocodet.core.files import StrPath, write_text
+from mocodet.core.protocols import PROTOCOLS
 from mocodet.jobs.cache import as_json
 from mocodet.jobs.events import VERDICT
 from mocodet.jobs.job import Job
-from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -12,6 +12,7 @@ Split = Literal["train", "val", "trainval", "test"]
 
 class DataSettings(Settings):
     folder: str = "data/VOC2007"
+    more: tuple[str, ...] = ()
     download: bool = True
     format: str | None = None
     negatives: str | None = None
@@ -20,6 +21,10 @@ class DataSettings(Settings):
     test_fifth: int | None = Field(default=None, ge=0, le=4)
     max_images: PositiveInt | None = None
     protocol: Literal["voc07", "voc12", "caltech"] = "voc07"
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return self.folder, *self.more
 
     @field_validator("format")
     @classmethod

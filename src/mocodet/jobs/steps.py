@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from mocodet.core import hdf5
+from mocodet.core.protocols import PROTOCOLS
 from mocodet.core.rows import Detections
 from mocodet.jobs.annotations import read_images, read_truths
 from mocodet.jobs.events import VERDICT
-from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import class_figures, mean_figure
 
 log = logging.getLogger(__name__)

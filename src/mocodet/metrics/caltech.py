@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mocodet.core.boxes import CORNERS, area, intersection, iou
+from mocodet.core.protocols import REASONABLE, Subset
 from mocodet.core.rows import Detections, Truth, same_image
-from mocodet.metrics.protocols import REASONABLE, Subset
 from mocodet.metrics.voc import FALSE, IGNORED, TRUE, tally
 
 ASPECT, OVERLAP = 0.41, 0.5

@@ -9,13 +9,13 @@ from statistics import fmean
 import pandas as pd
 
 from mocodet.core.errors import InputError
+from mocodet.core.protocols import SUBSETS
 from mocodet.data.align import aligned_images, aligned_labels
 from mocodet.data.dataset import SPLITS, Dataset
 from mocodet.data.detections import COLUMNS
 from mocodet.data.label_map import listing
 from mocodet.data.text import tidy
 from mocodet.metrics import caltech, voc
-from mocodet.metrics.protocols import SUBSETS
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def score_files(
         dataset: The true boxes.
         paths: Files or folders, in any format that `mocodet evaluate` reads.
         split: By default test, or val if there is no test split or all rows are of val.
-        protocol: One of `mocodet.metrics.protocols.PROTOCOLS`.
+        protocol: One of `mocodet.core.protocols.PROTOCOLS`.
         labels: By default all of the data set's.
         subset: The pedestrians that the Caltech protocol asks for.
         height_scale: A factor for the detections' heights, in the Caltech protocol.

@@ -9,10 +9,10 @@ import numpy as np
 
 from mocodet.core.kernels import kernel
 from mocodet.core.nms import suppress
+from mocodet.core.protocols import PROTOCOLS
 from mocodet.core.rows import Detections, Truth, runs
 from mocodet.jobs.planner import Planner
 from mocodet.learners.folds import generator
-from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import figures
 from mocodet.settings import Fraction, Settings
 from mocodet.stages.draft import Draft

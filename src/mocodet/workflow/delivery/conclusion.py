@@ -7,13 +7,13 @@ import numpy as np
 
 from mocodet.chain import probabilities
 from mocodet.core.files import write_text
+from mocodet.core.protocols import PROTOCOLS
 from mocodet.core.rows import Detections, Found
 from mocodet.evolve.decision import Decision
 from mocodet.jobs.annotations import read_images, read_truths
 from mocodet.jobs.job import Job
 from mocodet.jobs.steps import Step, load_step
 from mocodet.learners.folds import UNSEEN
-from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import class_figures
 from mocodet.workflow.config import Run
 from mocodet.workflow.planning.record import Record

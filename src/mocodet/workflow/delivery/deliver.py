@@ -7,12 +7,12 @@ import pandas as pd
 
 from mocodet.chain import probabilities
 from mocodet.core.files import write_bytes, write_text
+from mocodet.core.protocols import Protocol
 from mocodet.data.caltech_results import write_results
 from mocodet.data.detections import write_detections, write_table
 from mocodet.detector import as_frame
 from mocodet.jobs.annotations import read_truths
 from mocodet.jobs.job import Job
-from mocodet.metrics.protocols import Protocol
 from mocodet.metrics.rows import mean_figure
 from mocodet.report.faults import unlabelled
 from mocodet.workflow.delivery.conclusion import Conclusion

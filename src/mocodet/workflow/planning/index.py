@@ -11,7 +11,7 @@ import pandas as pd
 from mocodet.core.files import write_text
 from mocodet.data.dataset import Dataset
 from mocodet.data.folder import Folder
-from mocodet.data.read import read_dataset
+from mocodet.data.read import read_datasets
 from mocodet.data.summary import summarise
 from mocodet.jobs.cache import digest, table_path
 from mocodet.workflow.code import code_digest
@@ -22,20 +22,21 @@ MAX_NOTES = 10
 
 
 @cache
-def indexed(folder: str, format: str | None) -> tuple[Dataset, Path]:
-    """The data set, and the file that it is saved in."""
-    reader = code_digest(indexed)
-    saved = table_path(digest([Path(folder).resolve(), format, reader, _file_states(folder)]))
+def indexed(folders: tuple[str, ...], format: str | None) -> tuple[Dataset, Path]:
+    """The data set of one or more folders, and the file that it is saved in."""
+    states = [(Path(folder).resolve(), _file_states(folder)) for folder in folders]
+    saved = table_path(digest([states, format, code_digest(indexed)]))
     if not saved.exists():
-        dataset = read_dataset(folder, format)
+        dataset = read_datasets(folders, format)
         for note in dataset.notes[-MAX_NOTES:]:
             log.warning(note)
         if len(dataset.notes) > MAX_NOTES:
             log.warning("%d more notes on the data set: see `mocodet check`", len(dataset.notes) - MAX_NOTES)
-        tables = dataset.images.to_dict("list"), dataset.boxes.to_dict("list")
+        tables = [table.to_dict("list") for table in (dataset.images, dataset.boxes, dataset.unrepaired)]
         write_text(saved, json.dumps([str(dataset.root.resolve()), *tables, summarise(dataset)]))
-    root, images, boxes, summary = json.loads(saved.read_bytes())
-    return Dataset(Path(root), summary["format"], pd.DataFrame(images), pd.DataFrame(boxes)), saved
+    root, *columns, summary = json.loads(saved.read_bytes())
+    images, boxes, written = map(pd.DataFrame, columns)
+    return Dataset(Path(root), summary["format"], images, boxes, written=written), saved
 
 
 def read_summary(saved: Path) -> dict[str, Any]:

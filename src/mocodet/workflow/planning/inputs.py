@@ -41,12 +41,12 @@ def prepare(run: RunSettings, source: Source) -> Inputs:
 
 def sides_of(data: DataSettings, source: Source) -> tuple[Dataset, Dataset]:
     """The images to train on, and those to test on."""
-    return source.sides(indexed(data.folder, data.format)[0]) or _partition(data)
+    return source.sides(indexed(data.folders, data.format)[0]) or _partition(data)
 
 
 @cache
 def _partition(data: DataSettings) -> tuple[Dataset, Dataset]:
-    dataset = indexed(data.folder, data.format)[0]
+    dataset = indexed(data.folders, data.format)[0]
     if data.test_fifth is not None:
         dataset = dataset.resplit(data.test_fifth)
     if data.negatives:
@@ -110,7 +110,7 @@ def _prepare(
         training_images=save_table(images[: len(training.images)].to_dict("list")),
         training_boxes=save_boxes(training.boxes, images["image"].to_numpy()),
         test_boxes=save_boxes(test.boxes, images["image"].to_numpy()),
-        dataset=indexed(data.folder, data.format)[1],
+        dataset=indexed(data.folders, data.format)[1],
     )
 
 
