@@ -111,3 +111,18 @@ def test_final_scores_say_how_often_a_detection_is_right():
     np.testing.assert_allclose(
         sigmoid(stage.rescore(found, SIZES, FOLD)["cat"].score)[450:], sigmoid(logits)[450:], atol=0.08
     )
+
+
+@pytest.mark.parametrize("rarity", [0, 3])
+def test_the_stored_threshold_is_nearly_the_best_one_for_new_images(rarity):
+    rng, images = np.random.default_rng(0), np.arange(20_000)
+    logits, fold = rng.normal(-rarity, 1.5, len(images)), np.where(images % 2, UNSEEN, images % 3)
+    real, boxes = rng.random(len(images)) < sigmoid(logits), np.tile(BOXES[0], (len(images), 1))
+    found = {"cat": Detections(images, logits, boxes)}
+    stage = Probability.fit(found, {"cat": truth_of(boxes, images[real & (fold != UNSEEN)])}, fold, 3)
+    scores, real = sigmoid(stage.rescore(found, None, fold)["cat"].score)[1::2], real[1::2]
+
+    def f1(threshold):
+        return 2 * real[scores > threshold].sum() / ((scores > threshold).sum() + real.sum())
+
+    assert f1(stage.thresholds["cat"]) > max(map(f1, np.arange(0.01, 1, 0.01))) - 0.01 > f1(0.5)

@@ -33,6 +33,11 @@ class Stage:
         """The names of the response maps that it reads."""
         return set()
 
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """For the classes that it has one for: the probability above which to believe a detection."""
+        return {}
+
     def facts(self) -> dict[str, Any]:
         """What `mocodet info` says of it."""
         return {}
