@@ -16,7 +16,17 @@ TRUE, FALSE, IGNORED = 1, 0, -1
 def evaluate(
     detections: pd.DataFrame, boxes: pd.DataFrame, labels: Iterable[str], protocol: str = "voc07"
 ) -> dict[str, float]:
-    """Each label's AP in percent: 0 without detections, NaN without a box that counts."""
+    """Each label's AP in percent: 0 without detections, NaN without a box that counts.
+
+    Args:
+        detections: A table with `image`, `label`, `score` and the corners, as `read_detections` gives it.
+        boxes: The true boxes, such as a data set's `truth`.
+        labels: The classes to score.
+        protocol: `voc07` for 11-point AP, or `voc12` for the area under the curve.
+
+    Example:
+        evaluate(read_detections("test.csv"), test.truth, test.labels, "voc12")
+    """
     result = {}
     for label in labels:
         found, truth = detections[detections["label"] == label], boxes[boxes["label"] == label]

@@ -64,15 +64,25 @@ def fit_rescorer(
             own = {"learned": learned | {"borrowing": {"boxes": 0}}} if with_images else WITHOUT_IMAGES
             save_run(name, shared | own | {"detections": {"file": "found.json", "with_images": with_images}})
         files = {key: Path(CACHE, "conclusions", f"{name}.json") for key, name in VARIANTS.items()}
-        with NamedTemporaryFile(prefix="mocodet-", suffix=".log", delete=False) as log:  # outlives a failure
-            launch(list(files.values()), cores, Path(log.name))
-        Path(log.name).unlink()
+        _launch(list(files.values()), cores)
         variants, gains = {}, {}
         for key in VARIANTS:
             done = Conclusion(files[key])
             gaining, gains[key] = _judged(done)
             variants[key] = Variant(Chain.open(done.ending.detector), gaining)
     return Rescorer(names, probabilities, variants), gains
+
+
+def _launch(targets: list[Path], cores: int) -> None:
+    """The log lies outside the temporary folder, and stays only if the message of a failure names it."""
+    with NamedTemporaryFile(prefix="mocodet-", suffix=".log", delete=False) as file:
+        log = Path(file.name)
+    try:
+        launch(targets, cores, log)
+    except (InputError, KeyboardInterrupt):
+        log.unlink()
+        raise
+    log.unlink()
 
 
 def _judged(done: Conclusion) -> tuple[list[str], pd.DataFrame]:
