@@ -50,7 +50,8 @@ scan:
   overlap: 0.7  # a window is no candidate if its IoU with a better one exceeds this
   floor: -1.0  # candidates score above this,
   at_least: 4  # but a class keeps this many an image if they pass the benchmark's threshold,
-  at_most: null  # and never more than this; null is 60 for release 5, and otherwise 600
+  at_most: null  # after so many, only the best window at each place is a candidate; null is 60 for release 5, otherwise 600
+  likely: null  # and only if it scores above this; null is -0.5 for release 5, otherwise -1
   part_lattice: {width: 11, height: 11, levels: 9, stride: 1, kernel: 7, sigma: 1.5}
 
 examples:

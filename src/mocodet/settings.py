@@ -74,6 +74,7 @@ class ScanSettings(Settings):
     floor: float = -1.0
     at_least: PositiveInt = 4
     at_most: PositiveInt | None = None
+    likely: float | None = None
     overlap: Fraction = 0.7
     part_lattice: Lattice = Lattice()
 

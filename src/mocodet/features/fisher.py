@@ -22,6 +22,7 @@ WORKING_SIZE = 500  # the longer side of the finest scale
 SCALES = 5  # half an octave apart
 GRADIENT_DIMENSIONS, COLOUR_DIMENSIONS = 32, 12
 TRAINING_PATCHES = 60_000
+PIECE = 2000  # regions that are encoded at once, which bounds the memory for a crowd
 GAIN = 24  # stored bytes are this many times the entries of a vector whose mean square is 1
 SCENE_REGIONS = np.array([[0, 0, 1, 1], [0, 0, 1, 1 / 3], [0, 1 / 3, 1, 2 / 3], [0, 2 / 3, 1, 1]])
 
@@ -88,7 +89,13 @@ class Vocabulary:
         points = patches.values @ self.projection
         distances = points @ (-2 * self.words.T)
         distances += np.square(self.words).sum(axis=1)
-        sums = _pool(points, distances.argmin(axis=1), self.words, 1 / self.spread, patches.centres, regions)
+        nearest, pieces = distances.argmin(axis=1), np.split(regions, range(PIECE, len(regions), PIECE))
+        return np.vstack([self._vectors(points, nearest, patches.centres, piece) for piece in pieces])
+
+    def _vectors(
+        self, points: np.ndarray, nearest: np.ndarray, centres: np.ndarray, regions: np.ndarray
+    ) -> np.ndarray:
+        sums = _pool(points, nearest, self.words, 1 / self.spread, centres, regions)
         sums /= np.sqrt(self.prior)[:, None]
         sums = sums.reshape(len(regions), 2 * self.words.size)
         sizes = np.abs(sums)

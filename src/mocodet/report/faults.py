@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from mocodet.core.boxes import claim
-from mocodet.core.rows import Detections, Truth, same_image
+from mocodet.core.overlaps import overlapping
+from mocodet.core.rows import Detections, Truth
 from mocodet.metrics.rows import outcomes
 from mocodet.metrics.voc import TRUE, first_of_each
 
@@ -14,8 +15,8 @@ KINDS = ["localisation", "similar class", "background"]
 
 
 def nearest(found: Detections, truth: Truth) -> tuple[np.ndarray, np.ndarray]:
-    """Each detection's greatest overlap with a box, and that box's row."""
-    rows, columns = same_image(found.image, truth.image)
+    """Each detection's greatest overlap with a box, and that box's row if it overlaps any."""
+    rows, columns = overlapping(found, truth)
     overlap = claim(found.box[rows], truth.box[columns], truth.ignore[columns])
     best = first_of_each(rows, order=np.argsort(-overlap, kind="stable"))
     overlaps, boxes = np.zeros(len(found)), np.zeros(len(found), np.int64)

@@ -82,5 +82,4 @@ def _reported(found: Detections, truth: Truth, protocol: str) -> tuple[Detection
 
 
 def _absent(found: Detections, others: Detections) -> Detections:
-    others = others[np.argsort(others.image, kind="stable")]
     return found[nearest(found, Truth(others.image, others.box, *np.zeros((2, len(others)), bool)))[0] < SAME]

@@ -12,6 +12,7 @@ from pydantic import Field
 from mocodet.core.boxes import iou
 from mocodet.core.grids import Grid
 from mocodet.core.nms import suppress
+from mocodet.core.overlaps import overlapping
 from mocodet.core.rows import Candidates, Detections
 from mocodet.settings import Settings
 
@@ -35,7 +36,7 @@ def widened(
     out = []
     for (own, grid), score in zip(classes, presence, strict=True):
         count = settings.boxes * int(score > settings.above)
-        boxes = _novel(own.box, offered, count) if count else offered[:0]
+        boxes = _novel(own, offered, count) if count else offered[:0]
         out.append(
             Candidates.concatenate(
                 [replace(own, component=own.component + 1), _borrowed(boxes, own, grid, size)]
@@ -44,9 +45,11 @@ def widened(
     return out
 
 
-def _novel(own: np.ndarray, offered: Detections, count: int) -> Detections:
+def _novel(own: Detections, offered: Detections, count: int) -> Detections:
     """The best of the offered boxes that repeat neither one of `own` nor each other."""
-    novel = offered[iou(offered.box[:, None], own).max(axis=1, initial=0) <= OVERLAP]
+    theirs, mine = overlapping(offered, own)
+    repeats = theirs[iou(offered.box[theirs], own.box[mine]) > OVERLAP]
+    novel = offered[np.setdiff1d(np.arange(len(offered)), repeats)]
     return novel[suppress(novel.box, novel.score, OVERLAP, iou=True, limit=count)]
 
 

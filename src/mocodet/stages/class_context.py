@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from mocodet.core.boxes import area, intersection, iou
-from mocodet.core.rows import Detections, Found, Truth, same_image
+from mocodet.core.overlaps import overlapping
+from mocodet.core.rows import Detections, Found, Truth
 from mocodet.jobs.annotations import Images
 from mocodet.jobs.planner import Planner
 from mocodet.learners.linear import sigmoid
@@ -65,13 +66,12 @@ def _features(found: Found, sizes: np.ndarray) -> Features:
     best = best_scores(found, len(sizes))
     rivals = Detections.concatenate(found.values())
     classes = np.repeat(np.arange(len(found)), [len(own) for own in found.values()])
-    order = np.argsort(rivals.image, kind="stable")
-    order = order[rivals.score[order] > ABSENT]
-    rivals, classes = rivals[order], classes[order]
+    present = rivals.score > ABSENT
+    rivals, classes = rivals[present], classes[present]
 
     def features(label: str) -> np.ndarray:
         own = found[label]
-        mine, theirs = same_image(own.image, rivals.image)
+        mine, theirs = overlapping(own, rivals)
         overlaps = np.zeros((len(own), len(found)))
         np.maximum.at(
             overlaps,
@@ -88,7 +88,7 @@ def _features(found: Found, sizes: np.ndarray) -> Features:
 
 def _covered(found: Detections) -> np.ndarray:
     """How much each detection lies within a better one of its class, or around it."""
-    mine, theirs = same_image(found.image, found.image)
+    mine, theirs = overlapping(found, found)
     mine, theirs = mine[theirs < mine], theirs[theirs < mine]  # an image's detections are best first
     a, b, covered = found.box[mine], found.box[theirs], np.zeros(len(found))
     np.maximum.at(covered, mine, intersection(a, b) / np.minimum(area(a), area(b)).clip(min=1))

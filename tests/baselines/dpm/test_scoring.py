@@ -81,7 +81,7 @@ def test_placed_parts_add_up_to_the_score():
 @pytest.mark.parametrize("parts", [0, 2])
 def test_the_best_candidate_is_the_peak_of_the_final_map(parts):
     model = random_model(np.random.default_rng(3), [(4, 5)], parts)
-    (found,) = Dpm((model,)).evidence(WorkingSize()(IMAGE), ScanSettings(floor=-100, at_most=7))
+    (found,) = Dpm((model,)).evidence(WorkingSize()(IMAGE), ScanSettings(floor=-100, at_most=7, likely=100))
     inside = (found.candidates.cell[:, 1:] >= 0).all(axis=1)
     peaks = neighbourhoods(found.grid, [found.final_map], found.candidates.cell[inside], Lattice(kernel=1))[
         :, 0

@@ -25,6 +25,9 @@ from mocodet.features.working_size import Picture, WorkingSize
 from mocodet.settings import ScanSettings
 
 MAX_PIXELS = 16_000_000
+LIKELY = -1.0  # the SVM's margin; of a model that was trained on few images, such a window is often right
+SAME_PLACE = 0.5  # the IoU above which a window repeats a better one
+PIECE = 600  # candidates whose part maps are made at once, at a quarter of a megabyte each
 
 
 def scan_memory(
@@ -46,9 +49,7 @@ class ScanEvidence:
         self._scan, self._picture, self._settings = scan, picture, settings
         pyramid, self._benchmark = scan.pyramid, scan.scorer.model.benchmark_threshold
         self._windows = windows = scan.windows(min(self._benchmark, settings.floor))
-        limit = settings.at_most or -1
-        loose = suppress(windows.box, windows.score, settings.overlap, iou=True, inclusive=True, limit=limit)
-        self._loose = windows[loose[: max(settings.at_least, (windows.score[loose] > settings.floor).sum())]]
+        self._loose = _chosen(windows, settings)
         self.candidates = picture.restored(as_candidates(scan, self._loose))
         self.grid = Grid(np.array(pyramid.size), pyramid.cell / pyramid.scales[pyramid.interval :])
 
@@ -60,7 +61,9 @@ class ScanEvidence:
     def map(self, name: str) -> np.ndarray:
         if name == FINAL_MAP:
             return final_map(self._scan, self.grid)
-        return part_maps(self._scan, self.grid, self._loose, self._settings.part_lattice)
+        pieces = [self._loose[first : first + PIECE] for first in range(0, max(len(self._loose), 1), PIECE)]
+        lattice = self._settings.part_lattice
+        return np.concatenate([part_maps(self._scan, self.grid, piece, lattice) for piece in pieces])
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,17 @@ class Dpm(Baseline):
 
     def evidence(self, picture: Picture, settings: ScanSettings) -> Iterator[ScanEvidence]:
         return map(partial(ScanEvidence, picture, settings), self.scans(picture.pixels, settings.fast))
+
+
+def _chosen(windows: Windows, settings: ScanSettings) -> Windows:
+    """The candidates, best first. `at_most` bounds repeats and unlikely windows, and so no crowd."""
+    loose = windows[suppress(windows.box, windows.score, settings.overlap, iou=True, inclusive=True)]
+    loose = loose[: max(settings.at_least, (loose.score > settings.floor).sum())]
+    if settings.at_most is None or len(loose) <= settings.at_most:
+        return loose
+    distinct = suppress(loose.box, -np.arange(len(loose)), SAME_PLACE, iou=True, inclusive=True)
+    likely = distinct[loose.score[distinct] > (LIKELY if settings.likely is None else settings.likely)]
+    return loose[np.union1d(np.arange(settings.at_most), likely)]
 
 
 def _detections(scan: Scan, windows: Windows) -> Detections:

@@ -58,8 +58,9 @@ class Release5(GivenSource, DpmSource):
         return list(map(copy_model, self.downloads(plan.inputs.scanned)))
 
     def scan_settings(self, run: RunSettings) -> ScanSettings:
-        """VOC's images hold a few objects each."""
-        return run.scan.model_copy(update={"at_most": run.scan.at_most or 60})
+        """VOC's images hold a few objects each, and these models score much clutter just above -1."""
+        likely = -0.5 if run.scan.likely is None else run.scan.likely
+        return run.scan.model_copy(update={"at_most": run.scan.at_most or 60, "likely": likely})
 
     def own_maps(self, labels: list[str]) -> set[str]:
         has_parts = all(sampling.parts for sampling in self._samplings(tuple(labels)))
