@@ -1,5 +1,7 @@
 """Skies of any size with the demo's balloons in them, and counting the ones that were found."""
 
+import json
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -34,3 +36,18 @@ def hits(found, boxes):
     """For each box, how many of a table's balloons lie on it."""
     balloons = found[found["label"] == "balloon"][CORNERS].to_numpy()
     return (iou(np.asarray(boxes)[:, None], balloons) >= 0.5).sum(axis=1)
+
+
+def write_skies(folder, size, layouts):
+    """A data set in the COCO format, with an image for each array of boxes."""
+    folder.mkdir(parents=True)
+    images, annotations = [], []
+    for number, boxes in enumerate(layouts):
+        Image.fromarray(sky(size, boxes, number)).save(folder / f"{number}.jpg", quality=90)
+        images.append({"id": number, "file_name": f"{number}.jpg", "width": size[0], "height": size[1]})
+        annotations += [
+            {"image_id": number, "category_id": 0, "bbox": [x, y, right - x, bottom - y]}
+            for x, y, right, bottom in boxes.tolist()
+        ]
+    content = {"images": images, "annotations": annotations, "categories": [{"id": 0, "name": "balloon"}]}
+    (folder / "annotations.json").write_text(json.dumps(content))

@@ -13,9 +13,11 @@ from mocodet.core.errors import InputError
 from mocodet.core.files import StrPath
 from mocodet.core.rows import Detections, Found
 from mocodet.evolve.state import ClassState
-from mocodet.features.working_size import Picture, WorkingSize
+from mocodet.features.tiles import joined
+from mocodet.features.working_size import Picture, WorkingSize, picture_of
 from mocodet.learners.linear import sigmoid
 from mocodet.moco.maps import drawn_map, evolved
+from mocodet.moco.mosaic import mosaic
 from mocodet.moco.public import ResponseMaps
 from mocodet.settings import ScanSettings
 from mocodet.stages.image import ImageState
@@ -52,8 +54,8 @@ class Chain:
         return {name for stage in self.stages for name in stage.maps} & self.baseline.maps
 
     def memory(self, size: Sequence[int], name: object) -> int:
-        """The bytes that it needs for an image of this size. One that is too large is refused."""
-        return self.baseline.memory(np.array(size), self.working.of(np.array(size)), name)
+        """The bytes that it needs for an image of this size, one tile at a time."""
+        return self.baseline.memory(np.array(size), self.working.largest(size), name)
 
     def fast(self) -> "Chain":
         return self if self.maps else replace(self, scan=self._scan.model_copy(update={"fast": True}))
@@ -63,17 +65,30 @@ class Chain:
         return self if self.stages else replace(self, baseline=self.baseline.only(labels))
 
     def detect(self, image: np.ndarray, threshold: float | None) -> dict[str, Detections]:
-        picture = self.working(image)
+        tiles = self.working.tiles(image.shape[:2])
+        by_tile = [self._tile_detections(picture_of(image, tile), threshold) for tile in tiles]
+        found = {label: joined(_numbered([own[label] for own in by_tile]), tiles) for label in self.labels}
         if not self.stages:
-            return dict(zip(self.labels, self.baseline.detect(picture, self._scan, threshold), strict=True))
-        found = probabilities(self.run(picture).detections)
+            return found
+        found = probabilities(found)
         if threshold is None:
             return found
         return {label: own[own.score > threshold] for label, own in found.items()}
 
+    def _tile_detections(self, picture: Picture, threshold: float | None) -> Found:
+        """The stages' logits or, without stages, the baseline's scores above `threshold`."""
+        if self.stages:
+            return self.run(picture).detections
+        return dict(zip(self.labels, self.baseline.detect(picture, self._scan, threshold), strict=True))
+
     def response_maps(self, image: np.ndarray, after_stages: bool) -> dict[str, ResponseMaps]:
+        tiles = self.working.tiles(image.shape[:2])
+        by_tile = [self.tile_maps(picture_of(image, tile), after_stages) for tile in tiles]
+        return {label: mosaic(tiles, [own[label] for own in by_tile]) for label in self.labels}
+
+    def tile_maps(self, picture: Picture, after_stages: bool) -> dict[str, ResponseMaps]:
         """Of a baseline without maps of its own, the maps are drawn from the candidates."""
-        chain, picture = self if after_stages else replace(self, stages=()), self.working(image)
+        chain = self if after_stages else replace(self, stages=())
         maps = {}
         for label, state in chain.run(picture, {FINAL_MAP} & self.baseline.maps).classes.items():
             if FINAL_MAP in state.maps:
@@ -86,7 +101,7 @@ class Chain:
         return maps
 
     def run(self, picture: Picture, more_maps: set[str] | None = None) -> ImageState:
-        """The baseline and then every stage, on one image."""
+        """The baseline and then every stage, on one tile."""
         maps = self.maps | (more_maps or set())
         settings = self._scan.model_copy(update={"fast": False}) if maps else self._scan
 
@@ -133,7 +148,26 @@ class Chain:
         )
         if version in (2, 3) and hdf5.checksum(chain) != hdf5.read(group, "checksum", int):
             raise ValueError("its weights do not have their checksum")
-        return chain
+        return _without_old_limits(chain) if version < 4 else chain
+
+
+def _without_old_limits(chain: Chain) -> Chain:
+    """Up to version 3, no image was seen at more than 4 megapixels, whatever its objects needed.
+
+    The cap of 60 candidates was that of release 5's models, whose windows are likely only above -0.5.
+    """
+    if chain.working.megapixels == 4:
+        chain = replace(chain, working=replace(chain.working, megapixels=None))
+    if chain.scan and chain.scan.at_most == 60:
+        chain = replace(chain, scan=chain.scan.model_copy(update={"likely": -0.5}))
+    return chain
+
+
+def _numbered(tables: Sequence[Detections]) -> Detections:
+    """One table, in which each of these is an image."""
+    return Detections.concatenate(
+        replace(own, image=np.full(len(own), number, np.int32)) for number, own in enumerate(tables)
+    )
 
 
 def probabilities(found: Found) -> dict[str, Detections]:

@@ -66,7 +66,7 @@ class Lattice(Settings):
 
 class WorkingSizeSettings(Settings):
     zoom: float | None = Field(default=None, ge=0.01, le=8)
-    megapixels: float | None = Field(default=None, ge=0.01, le=16)
+    megapixels: float | None = Field(default=None, ge=0.01, le=150)
 
 
 class ScanSettings(Settings):

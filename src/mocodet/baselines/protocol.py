@@ -103,7 +103,7 @@ class Baseline(Protocol):
         return self
 
     def memory(self, size: np.ndarray, working: np.ndarray, name: object) -> int:
-        """The bytes for an image of this original and working size. One that is too large is refused."""
+        """The bytes for an image of this size, whose largest tile has this working size."""
         return basic_memory(size)
 
     def summary(self, working: WorkingSize) -> dict[str, dict[str, Any]]:

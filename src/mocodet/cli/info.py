@@ -27,6 +27,7 @@ def run(args: argparse.Namespace) -> None:
         "backbone": None,
         "zoom": chain.working.zoom,
         "megapixels": chain.working.megapixels,
+        "least_zoom": chain.working.least_zoom,
     }
     for stage in chain.stages:
         facts |= stage.facts()
@@ -38,7 +39,10 @@ def run(args: argparse.Namespace) -> None:
     if isinstance(weights := facts["backbone"], dict):
         print(f"Needs the weights of {weights['source']}, with SHA-256 {weights['sha256']}")
     limit = f", and at most {chain.working.megapixels:g} megapixels" if chain.working.megapixels else ""
-    print(f"The {facts['scan']} scan sees images at {chain.working.zoom:g} times their size{limit}\n")
+    if chain.working.least_zoom:
+        limit += f" or {chain.working.least_zoom:.2g} times their size, whichever is more"
+    print(f"The {facts['scan']} scan sees images at {chain.working.zoom:g} times their size{limit}")
+    print(f"Above {chain.working.whole:g} megapixels it works in tiles\n" if chain.working.whole else "")
     rows = [["label", *next(iter(classes.values()))]]
     for label, own in classes.items():
         rows.append([label, *(", ".join(x) if isinstance(x, list) else x for x in own.values())])

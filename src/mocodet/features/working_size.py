@@ -1,5 +1,10 @@
-"""The size at which a detector looks at an image: small objects are enlarged, large photographs reduced."""
+"""The size at which a detector looks at an image: small objects are enlarged, large photographs reduced.
 
+What is then still large is cut into tiles.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -7,11 +12,12 @@ import numpy as np
 from PIL import Image
 
 from mocodet.core.rows import Detections
+from mocodet.features.tiles import Tile, tiled
 
 D = TypeVar("D", bound=Detections)
 
 MAX_ZOOM = 4
-MEGAPIXELS = 0.25, 4.0  # the least and the most that large photographs are reduced to
+MIN_MEGAPIXELS = 0.25  # the least that large photographs are reduced to
 SMALL = 0.2  # the share of a class's objects that may be smaller than intended
 LEAST, AMPLE = 5, 8  # the side of a small object, in cells: below one it is enlarged, above the other reduced
 
@@ -39,27 +45,58 @@ class Picture(NamedTuple):
 class WorkingSize:
     zoom: float = 1.0
     megapixels: float | None = None  # at most, after the zoom
+    least_zoom: float = 0.0  # but no image is reduced further than this
+    whole: float | None = 4.0  # an image with more megapixels at its working size is cut into tiles
+    tile: int = 1280  # their side, at most
 
     @classmethod
     def suiting(cls, sides: list[np.ndarray], areas: list[np.ndarray], cell: int) -> "WorkingSize":
         """From each class's objects: the square root of their areas, and their images' megapixels."""
         small = min(np.quantile(own, SMALL) for own in sides) / cell
+        zoom = float(np.clip(np.ceil(4 * LEAST / small) / 4, 1, MAX_ZOOM))
         needs = (area * (AMPLE * cell / side) ** 2 for side, area in zip(sides, areas, strict=True))
-        needed = np.clip(max(np.quantile(own, 1 - SMALL) for own in needs), *MEGAPIXELS)
-        # Unless the training images are reduced, a larger one may hold more objects and not larger ones.
-        reduced = np.median(np.concatenate(areas)) > 1.5 * needed
-        zoom = np.clip(np.ceil(4 * LEAST / small) / 4, 1, MAX_ZOOM)
-        return cls(float(zoom), float(np.ceil(4 * needed) / 4) if reduced else MEGAPIXELS[1])
+        needed = max(MIN_MEGAPIXELS, *(np.quantile(own, 1 - SMALL) for own in needs))
+        every = np.concatenate(areas)
+        if np.median(every) <= 1.5 * needed:
+            return cls(zoom)
+        # An image that is larger than all of these may hold more objects and not larger ones.
+        megapixels = float(np.ceil(4 * needed) / 4)
+        return cls(zoom, megapixels, float(np.sqrt(megapixels / every.max())))
 
     def of(self, sizes: np.ndarray) -> np.ndarray:
         """The working height and width for (..., 2) original ones."""
-        room = 1e6 * (self.megapixels or np.inf) / sizes.prod(axis=-1, keepdims=True)
-        return np.maximum(np.rint(sizes * np.minimum(self.zoom, np.sqrt(room))), 1).astype(np.int64)
+        return np.maximum(np.rint(sizes * self._scale(sizes)), 1).astype(np.int64)
+
+    def tiles(self, size: Sequence[int]) -> list[Tile]:
+        """For an image of this height and width. Most images are their own one tile."""
+        height, width = map(int, size)
+        rows, columns = self.of(np.array(size)).tolist()
+        # An image that is reduced to `whole` megapixels may have a few pixels more, by rounding.
+        if self.whole is None or (rows - 1) * (columns - 1) <= 1e6 * self.whole:
+            return [Tile((0, 0, width, height), (rows, columns))]
+        return tiled((height, width), self._scale(np.array(size)).item(), self.tile)
+
+    def largest(self, size: Sequence[int]) -> np.ndarray:
+        """The working height and width of an image's largest tile."""
+        return np.array(max((tile.shape for tile in self.tiles(size)), key=math.prod))
 
     def __call__(self, image: np.ndarray) -> Picture:
-        size = image.shape[:2]
-        height, width = self.of(np.array(size)).tolist()
-        if (height, width) != size:
-            resized = Image.fromarray(image).resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
-            image = np.asarray(resized)
-        return Picture(image, size)
+        """All of an image, however large."""
+        return _resized(image, *self.of(np.array(image.shape[:2])).tolist())
+
+    def _scale(self, sizes: np.ndarray) -> np.ndarray:
+        room = 1e6 * (self.megapixels or np.inf) / sizes.prod(axis=-1, keepdims=True)
+        return np.minimum(self.zoom, np.maximum(np.sqrt(room), self.least_zoom))
+
+
+def picture_of(image: np.ndarray, tile: Tile) -> Picture:
+    """A tile as an image of its own."""
+    return _resized(np.ascontiguousarray(tile.cut(image)), *tile.shape)
+
+
+def _resized(image: np.ndarray, height: int, width: int) -> Picture:
+    size = image.shape[:2]
+    if (height, width) != size:
+        resized = Image.fromarray(image).resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
+        image = np.asarray(resized)
+    return Picture(image, size)

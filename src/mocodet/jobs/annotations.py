@@ -29,6 +29,11 @@ def read_images(path: StrPath) -> Images:
     return Images(table["image"], np.column_stack([table["height"], table["width"]]), table["fold"])
 
 
+def read_shapes(path: StrPath) -> np.ndarray:
+    """Each image's working height and width."""
+    return read_columns(path)["shape"]
+
+
 def read_truths(path: StrPath, labels: Iterable[str]) -> dict[str, Truth]:
     table = read_columns(path)
     boxes = np.column_stack([table[corner] for corner in CORNERS])
@@ -40,6 +45,15 @@ def read_truths(path: StrPath, labels: Iterable[str]) -> dict[str, Truth]:
 
 def read_columns(path: StrPath) -> dict[str, np.ndarray]:
     return {name: np.array(column) for name, column in json.loads(Path(path).read_bytes()).items()}
+
+
+def save_tile_boxes(boxes: "pd.DataFrame", tiles: "pd.DataFrame") -> Path:
+    """As `save_boxes`, where the columns `image` and `tile` together name a row of `tiles`."""
+
+    def names(table: "pd.DataFrame") -> "pd.Series":
+        return table["tile"].astype(str) + " of " + table["image"]
+
+    return save_boxes(boxes.assign(image=names(boxes)).drop(columns="tile"), names(tiles).to_numpy())
 
 
 def save_boxes(boxes: "pd.DataFrame", names: np.ndarray) -> Path:

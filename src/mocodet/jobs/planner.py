@@ -12,7 +12,10 @@ from mocodet.jobs.spec import Spec
 
 @dataclass(frozen=True)
 class Inputs:
-    """A run's images and labels, checked, and saved as tables that are named by their content."""
+    """A run's images and labels, checked, and saved as tables that are named by their content.
+
+    To jobs, each tile of a large image is an image. `jobs.wholes` leads back to the data set's images.
+    """
 
     labels: list[str]  # the classes to evolve
     scanned: list[str]  # these and, where runs share a scan, others
@@ -21,10 +24,12 @@ class Inputs:
     shards: list[str]  # digests of the lists of images, training images first
     spans: dict[str, tuple[int, int]]  # each shard's rows among the images
     training_shards: dict[str, int]  # and the fold of each, if the baseline is cross-fitted
-    images: Path  # name, height, width and fold of every image, in the shards' order
+    images: Path  # name, tile, height, width and fold of every image, in the shards' order
     training_images: Path
     training_boxes: Path
-    test_boxes: Path
+    whole_images: Path  # in the same order, but not cut into tiles
+    whole_training_boxes: Path
+    test_boxes: Path  # in whole images
     dataset: Path
 
 

@@ -16,7 +16,6 @@ from mocodet.baselines.dpm.responses import as_candidates, final_map, part_maps
 from mocodet.baselines.dpm.scoring import Scorer, Transformed
 from mocodet.baselines.dpm.windows import Scan, Windows
 from mocodet.baselines.protocol import FINAL_MAP, PART_MAPS, Baseline, basic_memory
-from mocodet.core.errors import InputError
 from mocodet.core.grids import Grid
 from mocodet.core.nms import suppress
 from mocodet.core.rows import Detections
@@ -24,21 +23,14 @@ from mocodet.features.pyramid import Sampling, build_pyramid
 from mocodet.features.working_size import Picture, WorkingSize
 from mocodet.settings import ScanSettings
 
-MAX_PIXELS = 16_000_000
 LIKELY = -1.0  # the SVM's margin; of a model that was trained on few images, such a window is often right
 SAME_PLACE = 0.5  # the IoU above which a window repeats a better one
 PIECE = 600  # candidates whose part maps are made at once, at a quarter of a megabyte each
 
 
-def scan_memory(
-    samplings: Iterable[Sampling], original: np.ndarray, working: np.ndarray, name: object
-) -> int:
-    """The bytes that a process needs to scan an image of these sizes. One that is too large is refused."""
+def scan_memory(samplings: Iterable[Sampling], original: np.ndarray, working: np.ndarray) -> int:
+    """The bytes that a process needs for an image of the `original` size, and a tile of the `working` one."""
     growth = 4 if any(sampling.extra_octave for sampling in samplings) else 1
-    if growth * working.prod() > MAX_PIXELS:
-        raise InputError(
-            f"{name}: more than {MAX_PIXELS // growth // 10**6} megapixels cannot be scanned; scale it down"
-        )
     return basic_memory(original) + int(600 * growth * working.prod())
 
 
@@ -88,7 +80,7 @@ class Dpm(Baseline):
         return Dpm(tuple(model for model in self.models if model.label in labels))
 
     def memory(self, size: np.ndarray, working: np.ndarray, name: object) -> int:
-        return scan_memory((model.sampling for model in self.models), size, working, name)
+        return scan_memory((model.sampling for model in self.models), size, working)
 
     def summary(self, working: WorkingSize) -> dict[str, dict[str, Any]]:
         return {model.label: summarise(model, working.zoom) for model in self.models}

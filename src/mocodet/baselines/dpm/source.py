@@ -67,7 +67,7 @@ class Release5(GivenSource, DpmSource):
         return {FINAL_MAP, PART_MAPS} if has_parts else {FINAL_MAP}
 
     def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
-        return scan_memory(self._samplings(tuple(labels)), size, working, name)
+        return scan_memory(self._samplings(tuple(labels)), size, working)
 
     @cache  # noqa: B019
     def _samplings(self, labels: tuple[str, ...]) -> list[Sampling]:
@@ -106,7 +106,7 @@ class Trained(DpmSource):
         return {FINAL_MAP, PART_MAPS} if self.architecture.parts else {FINAL_MAP}
 
     def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
-        return scan_memory([Sampling(self.architecture.cell)], size, working, name)
+        return scan_memory([Sampling(self.architecture.cell)], size, working)
 
     def training_seconds(self, run: RunSettings, megapixels: float, objects: np.ndarray) -> np.ndarray:
         settings = run.training

@@ -13,6 +13,7 @@ from mocodet.baselines.source import Source
 from mocodet.core.boxes import CORNERS
 from mocodet.core.rows import Detections
 from mocodet.data.dataset import Dataset
+from mocodet.features.working_size import WorkingSize
 from mocodet.jobs.annotations import read_columns, read_images, save_boxes
 from mocodet.jobs.job import ShardJob
 from mocodet.jobs.planner import Planner
@@ -48,6 +49,10 @@ class ExternalSource(Source):
 
     def known_labels(self, training: Dataset) -> list[str]:
         return training.labels
+
+    def working_size(self, training: Dataset, labels: list[str]) -> WorkingSize:
+        """Its boxes were found in whole images."""
+        return WorkingSize(whole=None)
 
     def fit(self, plan: Planner) -> list[Path]:
         return []

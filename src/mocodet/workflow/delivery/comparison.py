@@ -7,14 +7,16 @@ import pandas as pd
 from mocodet.core.files import write_bytes
 from mocodet.core.rows import Found
 from mocodet.data.detections import write_table
-from mocodet.jobs.annotations import read_images, read_truths
+from mocodet.jobs.annotations import read_truths
 from mocodet.jobs.job import Job
 from mocodet.jobs.steps import load_step
+from mocodet.jobs.wholes import Wholes
 from mocodet.learners.folds import UNSEEN, generator
 from mocodet.report.comparison import MEAN, compare
 from mocodet.report.plot import plot_comparison
 from mocodet.workflow.config import Table
 from mocodet.workflow.delivery.conclusion import NOTHING, Conclusion
+from mocodet.workflow.planning.record import Record, record_path
 
 
 class TableJob(Job):
@@ -30,14 +32,18 @@ class TableJob(Job):
     protocol: str
 
     def run(self, out: Path) -> None:
-        variants = dict(zip(self.table.variants, map(self._detections, self.sources), strict=True))
-        truths, tested = read_truths(self.boxes, self.labels), read_images(self.images).fold == UNSEEN
+        plans = (Record.read(record_path(f"tables/{out.stem}/{name}")) for name in self.table.variants)
+        wholes = [Wholes(plan.inputs) for plan in plans]  # each variant may cut the images in its own way
+        variants = dict(zip(self.table.variants, map(self._detections, self.sources, wholes), strict=True))
+        truths, tested = read_truths(self.boxes, self.labels), wholes[0].images.fold == UNSEEN
         rows = compare(variants, truths, tested, self.protocol, generator(0, "resampling"))
         _write(rows, self.table, out)
 
-    def _detections(self, source: Path) -> Found:
+    def _detections(self, source: Path, wholes: Wholes) -> Found:
         step = Conclusion(source).last if source.suffix == ".json" else load_step(source)
-        return dict.fromkeys(self.labels, NOTHING) | step.detections
+        return dict.fromkeys(self.labels, NOTHING) | {
+            label: wholes.joined(own) for label, own in step.detections.items()
+        }
 
 
 def _write(rows: pd.DataFrame, table: Table, out: Path) -> None:

@@ -9,9 +9,10 @@ from mocodet.chain import probabilities
 from mocodet.core.files import write_text
 from mocodet.core.rows import Detections, Found
 from mocodet.evolve.decision import Decision
-from mocodet.jobs.annotations import read_images, read_truths
+from mocodet.jobs.annotations import read_truths
 from mocodet.jobs.job import Job
 from mocodet.jobs.steps import Step, load_step
+from mocodet.jobs.wholes import Wholes
 from mocodet.learners.folds import UNSEEN
 from mocodet.metrics.protocols import PROTOCOLS
 from mocodet.metrics.rows import class_figures
@@ -35,7 +36,10 @@ class ConclusionJob(Job):
 
 
 class Conclusion:
-    """From the file of a `ConclusionJob`. Steps and figures are by the stage's name."""
+    """From the file of a `ConclusionJob`. Steps and figures are by the stage's name.
+
+    A step's detections lie in tiles. All else here is of whole images.
+    """
 
     def __init__(self, file: Path) -> None:
         self.outcome = outcome = ConclusionJob.model_validate_json(file.read_bytes())
@@ -43,7 +47,8 @@ class Conclusion:
         self.ending = self.plan.endings[outcome.kept]
         self.run = Run.model_validate(self.plan.run)
         self.protocol = PROTOCOLS[self.run.data.protocol]
-        self.images = read_images(self.plan.inputs.images)
+        self.wholes = Wholes(self.plan.inputs)
+        self.images = self.wholes.images
         self.tested = self.images.fold == UNSEEN
         self.truths = read_truths(self.plan.inputs.test_boxes, self.plan.inputs.scored)
         *files, last = self.plan.steps(outcome.done, outcome.kept)
@@ -91,7 +96,7 @@ class Conclusion:
     @cached_property
     def final(self) -> dict[str, Detections]:
         """The detector's output on the test images."""
-        return self.on_test(probabilities(self.last.detections))
+        return probabilities(self.on_test(self.last.detections))
 
     @cached_property
     def baseline(self) -> dict[str, Detections]:
@@ -99,7 +104,7 @@ class Conclusion:
 
     def on_test(self, found: Found) -> dict[str, Detections]:
         """Of every class that is scored, also one that only the test images have."""
-        tables = {label: found.get(label, NOTHING) for label in self.truths}
+        tables = {label: self.wholes.joined(found.get(label, NOTHING)) for label in self.truths}
         return {label: own[self.tested[own.image]] for label, own in tables.items()}
 
     @property

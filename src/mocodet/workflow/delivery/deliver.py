@@ -50,10 +50,11 @@ def deliver(folder: Path, done: Conclusion) -> None:
 
     roles = {"image": names, "split": np.where(done.tested, "test", "train"), "fold": done.images.fold}
     write_table(pd.DataFrame(roles).sort_values("image"), folder / "split.csv")
-    labelled = read_truths(done.plan.inputs.training_boxes, done.last.detections)
+    labelled = read_truths(done.plan.inputs.whole_training_boxes, done.last.detections)
+    everywhere = {label: done.wholes.joined(own) for label, own in done.last.detections.items()}
     suspects = {
         label: unlabelled(own[~done.tested[own.image]], labelled[label])
-        for label, own in probabilities(done.last.detections).items()
+        for label, own in probabilities(everywhere).items()
     }
     suspicious = as_frame(suspects, names).sort_values("score", ascending=False, kind="stable")
     write_detections(suspicious, folder / "missing_labels.csv")

@@ -18,6 +18,8 @@ from mocodet.core.rows import Detections, Found
 from mocodet.data.caltech import LABEL
 from mocodet.data.caltech_results import read_results
 from mocodet.data.images import load_image
+from mocodet.features.tiles import Tile
+from mocodet.features.working_size import picture_of
 from mocodet.jobs.job import Job
 from mocodet.jobs.pictures import shard_files
 from mocodet.metrics.caltech import standardised
@@ -90,13 +92,15 @@ class Report:
             yield label, list(map(pictures.drawing, views))
 
     def maps(self) -> Iterator[tuple[str, list[str]]]:
-        """For the gallery's first cases: the image, and the level that changed most, before and after."""
+        """For the gallery's first cases: the tile, and the level that changed most, before and after."""
         firsts = (
             cases[0] for _, cases in self._shelves.values() if cases and cases[0].label in self._chain.labels
         )
-        for label, image in islice(dict.fromkeys((case.label, case.image) for case in firsts), MAPS):
-            pixels = load_image(*self._files[image])
-            before, after = (self._chain.response_maps(pixels, evolved)[label] for evolved in (False, True))
+        places = dict.fromkeys((case.label, case.image, self._owner(case)) for case in firsts)
+        for label, image, tile in islice(places, MAPS):
+            whole = self._pixels(image)
+            pixels, picture = tile.cut(whole), picture_of(whole, tile)
+            before, after = (self._chain.tile_maps(picture, evolved)[label] for evolved in (False, True))
             changes = [
                 np.abs(a - b.astype(int)).sum() for a, b in zip(after.levels, before.levels, strict=True)
             ]
@@ -141,7 +145,14 @@ class Report:
         labelled = np.concatenate(
             [truth.box[truth.image == case.image] for truth in self._done.truths.values()]
         )
-        return pictures.crop(load_image(*self._files[case.image]), case.box, case.right, labelled)
+        return pictures.crop(self._pixels(case.image), case.box, case.right, labelled)
+
+    def _pixels(self, image: int) -> np.ndarray:
+        file = self._files[self._done.wholes.first_tile(image)]
+        return load_image(file.path, file.upright)
+
+    def _owner(self, case: Case) -> Tile:
+        return next(tile for tile in self._done.wholes.tiles(case.image) if tile.owns(case.box[None])[0])
 
     def _rival(self, folder: str, height_scale: float) -> Found:
         images = self._done.images

@@ -7,7 +7,7 @@ test labels, and nothing that is learned reads the latter.
 import logging
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cache, partial
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -20,17 +20,19 @@ from mocodet.core.errors import InputError
 from mocodet.data.dataset import Dataset
 from mocodet.data.negatives import with_negatives
 from mocodet.features.working_size import WorkingSize
-from mocodet.jobs.annotations import save_boxes
+from mocodet.jobs.annotations import save_boxes, save_tile_boxes
 from mocodet.jobs.cache import digest, save_table
 from mocodet.jobs.planner import Inputs
 from mocodet.jobs.run import DataSettings, RunSettings
 from mocodet.learners.folds import UNSEEN, assign_folds
 from mocodet.settings import WorkingSizeSettings
 from mocodet.workflow.planning.index import indexed
+from mocodet.workflow.planning.tiling import tile_boxes, tile_table
 
 log = logging.getLogger(__name__)
 
 IMAGE_COLUMNS = ["image", "height", "width", "fold"]
+TILE_COLUMNS = [*IMAGE_COLUMNS, "tile", "shape"]
 
 
 def prepare(run: RunSettings, source: Source) -> Inputs:
@@ -60,7 +62,10 @@ def _partition(data: DataSettings) -> tuple[Dataset, Dataset]:
 def working_size(
     source: Source, training: Dataset, labels: list[str], chosen: WorkingSizeSettings
 ) -> WorkingSize:
-    return WorkingSize(**asdict(source.working_size(training, labels)) | chosen.model_dump(exclude_none=True))
+    suited = source.working_size(training, labels)
+    if chosen.megapixels:  # then it holds for every image
+        suited = replace(suited, least_zoom=0.0)
+    return replace(suited, **chosen.model_dump(exclude_none=True))
 
 
 @cache
@@ -90,10 +95,12 @@ def _prepare(
     # Runs on other splits share shards that are cut by split. A cross-fitted baseline differs by fold.
     training.images["fold"] = assign_folds(training.images["group"].to_numpy(), folds, seed)
     test.images["fold"] = UNSEEN
-    cut = partial(_shards, size=shard_size, working=working, memory=partial(source.memory, scanned))
-    training_shards = cut(training, "fold" if source.cross_fitted else "split")
-    shards = training_shards | cut(test, "split")
-    images = pd.concat(shards.values(), ignore_index=True)[IMAGE_COLUMNS]
+    training_tiles = tile_table(training, working, thin=True)
+    shared_out = partial(_shards, size=shard_size, memory=partial(source.memory, scanned))
+    training_shards = shared_out(training_tiles, "fold" if source.cross_fitted else "split")
+    shards = training_shards | shared_out(tile_table(test, working, thin=False), "split")
+    images = pd.concat(shards.values(), ignore_index=True)[TILE_COLUMNS]
+    wholes = images[["image"]].drop_duplicates().merge(pd.concat([training.images, test.images]))
     bounds = accumulate(map(len, shards.values()), initial=0)
     return Inputs(
         labels=labels,
@@ -107,9 +114,11 @@ def _prepare(
             for name, shard in training_shards.items()
         },
         images=save_table(images.to_dict("list")),
-        training_images=save_table(images[: len(training.images)].to_dict("list")),
-        training_boxes=save_boxes(training.boxes, images["image"].to_numpy()),
-        test_boxes=save_boxes(test.boxes, images["image"].to_numpy()),
+        training_images=save_table(images[: len(training_tiles)].to_dict("list")),
+        training_boxes=save_tile_boxes(tile_boxes(training.boxes, training_tiles, working), images),
+        whole_images=save_table(wholes[IMAGE_COLUMNS].to_dict("list")),
+        whole_training_boxes=save_boxes(training.boxes, wholes["image"].to_numpy()),
+        test_boxes=save_boxes(test.boxes, wholes["image"].to_numpy()),
         dataset=indexed(data.folder, data.format)[1],
     )
 
@@ -122,17 +131,16 @@ def _thinned(side: Dataset, labels: list[str], count: int | None) -> Dataset:
 
 
 def _shards(
-    side: Dataset, column: str, size: int, working: WorkingSize, memory: Callable[..., int]
+    tiles: pd.DataFrame, column: str, size: int, memory: Callable[..., int]
 ) -> dict[str, pd.DataFrame]:
     """Each value of the `column` has its own shards. A moved folder keeps them."""
-    images = side.images.assign(path=[str(side.root / path) for path in side.images["path"]])
-    originals = images[["height", "width"]].to_numpy()
-    images["memory"] = list(map(memory, originals, working.of(originals), images["path"]))
+    sizes, shapes = (np.array(tiles[name].tolist()) for name in ("image_size", "shape"))
+    images = tiles.assign(memory=list(map(memory, sizes, shapes, tiles["path"])))
     shards = {}
     for _, members in images.groupby(column):
         for rows in np.array_split(np.arange(len(members)), math.ceil(len(members) / size)):
             shard = members.iloc[rows]
-            name = digest(shard[["image", "digest", "upright"]].to_dict("list"))
-            save_table(shard[["path", "upright", "memory"]].to_dict("list"), name)
+            name = digest(shard[["image", "digest", "upright", "tile"]].to_dict("list"))
+            save_table(shard[["path", "upright", "tile", "memory"]].to_dict("list"), name)
             shards[name] = shard
     return shards

@@ -10,11 +10,10 @@ from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.model import Model
 from mocodet.baselines.dpm.training.settings import Architecture, TrainingSettings
 from mocodet.core import hdf5
-from mocodet.data.images import load_image
 from mocodet.features.working_size import WorkingSize
-from mocodet.jobs.annotations import read_images, read_truths
+from mocodet.jobs.annotations import read_images, read_shapes, read_truths
 from mocodet.jobs.job import ClassJob
-from mocodet.jobs.pictures import shard_files
+from mocodet.jobs.pictures import PictureLoader, shard_files
 from mocodet.learners.folds import generator
 
 if TYPE_CHECKING:
@@ -38,12 +37,12 @@ class TrainingJob(ClassJob):
 
         files = [file for shard in self.shards for file in shard_files(shard)]
         table, truth = read_images(self.images), read_truths(self.boxes, [self.label])[self.label]
-        sizes = self.working.of(table.size)
+        sizes, picture = read_shapes(self.images), PictureLoader(self.working)
         zoom = (sizes / table.size)[truth.image, ::-1]
         truth = replace(truth, box=truth.box * np.tile(zoom, 2))
 
         def load(number: int) -> np.ndarray:
-            return self.working(load_image(*files[number])).pixels
+            return picture(*files[number]).pixels
 
         data = TrainingImages(load, sizes, table.fold, truth)
         objects = data.objects(self.settings.positives, generator(self.seed, "objects", self.label))
