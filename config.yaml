@@ -25,7 +25,7 @@ baseline:
 detections: null  # another detector's boxes in the baseline's place; only `mocodet rescore fit` sets this
 
 # Images are enlarged by `zoom`, but to no more than `megapixels`. null follows the objects' sizes for a
-# baseline that is trained, and the model for one that is given. Above 4 megapixels they are cut into tiles.
+# baseline that is trained, and the model for one that is given. What is still large is cut into tiles.
 working_size: {zoom: null, megapixels: null}
 
 # Training a baseline. A round finds each object's best window, then mines so many pixels for negatives.

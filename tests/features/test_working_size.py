@@ -8,14 +8,15 @@ from mocodet.features.working_size import WorkingSize
 @pytest.mark.parametrize(
     ("sides", "megapixels", "expected"),
     [
-        ([100], 0.2, WorkingSize(1)),
-        ([100, 20], 0.2, WorkingSize(2)),
-        ([3], 0.2, WorkingSize(4)),
-        ([1500], 12, WorkingSize(1, 0.25, np.sqrt(0.25 / 12))),
-        ([1500, 200], 12, WorkingSize(1, 1.25, np.sqrt(1.25 / 12))),
-        ([50], 50, WorkingSize(1)),
-        ([24], 12, WorkingSize(1.75)),
-        ([128], 48, WorkingSize(1, 12, 0.5)),
+        ([100], 0.2, WorkingSize(1, whole=1.75)),
+        ([100, 20], 0.2, WorkingSize(2, whole=1.75)),
+        ([3], 0.2, WorkingSize(4, whole=4)),
+        ([50], 2, WorkingSize(1, whole=2.5)),
+        ([1500], 12, WorkingSize(1, 0.25, np.sqrt(0.25 / 12), whole=1.75)),
+        ([1500, 200], 12, WorkingSize(1, 1.25, np.sqrt(1.25 / 12), whole=1.75)),
+        ([50], 50, WorkingSize(1, whole=1.75)),
+        ([24], 12, WorkingSize(1.75, whole=1.75)),
+        ([128], 48, WorkingSize(1, 12, 0.5, whole=1.75)),
     ],
 )
 def test_it_follows_the_class_with_the_smallest_objects(sides, megapixels, expected):

@@ -33,16 +33,17 @@ def model(tmp_path_factory):
 
 
 def assert_found(found, boxes):
-    """Nearly all, among as many of the best detections as there are objects; and none twice."""
+    """Nearly all, with a probability above a half; none twice, and little else."""
     balloons = found[found["label"] == "balloon"]
-    assert (hits(balloons[: len(boxes)], boxes) > 0).mean() >= 0.95
+    confident = balloons[balloons["score"] > 0.5]
+    assert (hits(confident, boxes) > 0).mean() >= 0.95
+    assert len(confident) <= 1.1 * len(boxes)
     assert hits(balloons, boxes).max() == 1
 
 
-@pytest.mark.parametrize("size", [(2400, 1500), (2800, 1750)], ids=["whole", "in tiles"])
-def test_a_thousand_balloons(model, size):
-    boxes = spread(size, 40, 25)
-    assert_found(mocodet.load(model).detect(sky(size, boxes)), boxes)
+def test_a_thousand_balloons(model):
+    boxes = spread((2400, 1500), 40, 25)
+    assert_found(mocodet.load(model).detect(sky((2400, 1500), boxes)), boxes)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -18,6 +18,7 @@ D = TypeVar("D", bound=Detections)
 
 MAX_ZOOM = 4
 MIN_MEGAPIXELS = 0.25  # the least that large photographs are reduced to
+WHOLE = 1.75, 4.0  # the least and the most megapixels above which images are cut into tiles
 SMALL = 0.2  # the share of a class's objects that may be smaller than intended
 LEAST, AMPLE = 5, 8  # the side of a small object, in cells: below one it is enlarged, above the other reduced
 
@@ -46,7 +47,7 @@ class WorkingSize:
     zoom: float = 1.0
     megapixels: float | None = None  # at most, after the zoom
     least_zoom: float = 0.0  # but no image is reduced further than this
-    whole: float | None = 4.0  # an image with more megapixels at its working size is cut into tiles
+    whole: float | None = WHOLE[1]  # an image with more megapixels at its working size is cut into tiles
     tile: int = 1280  # their side, at most
 
     @classmethod
@@ -58,10 +59,19 @@ class WorkingSize:
         needed = max(MIN_MEGAPIXELS, *(np.quantile(own, 1 - SMALL) for own in needs))
         every = np.concatenate(areas)
         if np.median(every) <= 1.5 * needed:
-            return cls(zoom)
+            return cls(zoom)._whole_as(every)
         # An image that is larger than all of these may hold more objects and not larger ones.
         megapixels = float(np.ceil(4 * needed) / 4)
-        return cls(zoom, megapixels, float(np.sqrt(megapixels / every.max())))
+        return cls(zoom, megapixels, float(np.sqrt(megapixels / every.max())))._whole_as(every)
+
+    def _whole_as(self, areas: np.ndarray) -> "WorkingSize":
+        """Itself, cutting up the images that are clearly larger than those that training sees whole.
+
+        Stages describe a box relative to its image, so they misjudge it in a much larger one.
+        """
+        seen = self.of(1000 * np.sqrt(areas)[:, None].repeat(2, axis=1)).prod(axis=1) / 1e6
+        largest = seen[seen <= WHOLE[1]].max(initial=0)
+        return replace(self, whole=float(np.clip(np.ceil(4 * 1.25 * largest) / 4, *WHOLE)))
 
     def of(self, sizes: np.ndarray) -> np.ndarray:
         """The working height and width for (..., 2) original ones."""
