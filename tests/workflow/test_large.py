@@ -51,5 +51,5 @@ def test_objects_on_seams_and_larger_than_the_overlap_are_found_once(tiled):
 
 def test_the_response_maps_of_a_large_image_peak_at_its_object(tiled):
     maps = tiled.response_maps(sky(SIZE, [(900, 500, 948, 548)]), evolved=False)["balloon"]
-    y, x = np.unravel_index(maps.levels[0].argmax(), maps.levels[0].shape) * maps.pitch[0]
+    y, x = np.argwhere(maps.levels[0] == maps.levels[0].max())[0] * maps.pitch[0]
     np.testing.assert_allclose((x, y), (924, 524), atol=12)

@@ -1,5 +1,7 @@
 """What a plan makes of large images. No job runs."""
 
+import json
+
 import numpy as np
 import pytest
 from balloons import spread, write_skies
@@ -56,3 +58,17 @@ def test_results_speak_of_whole_images(inputs):
     expected = [(image, *box) for image in range(4) for box in LAYOUTS[int(wholes.images.name[image])]]
     for table in (found, whole):
         assert sorted(map(tuple, np.column_stack([table.image, table.box]))) == sorted(expected)
+
+
+def test_another_detector_s_boxes_are_not_cut_into_tiles(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_skies(tmp_path / "skies", SIZE, LAYOUTS[:3])
+    row = {"label": "balloon", "score": 1, "xmin": 0, "ymin": 0, "xmax": 9, "ymax": 9}
+    table = {"image": list("012")} | {column: 3 * [value] for column, value in row.items()}
+    (tmp_path / "found.json").write_text(json.dumps(table))
+    run = Run(
+        data={"folder": "skies"},
+        detections={"file": "found.json", "with_images": True},
+        working_size={"zoom": 4},
+    )
+    assert len(read_images(Plan(run).record.inputs.images)) == 3

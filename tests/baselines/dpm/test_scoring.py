@@ -6,6 +6,7 @@ from synthetic import random_model, write_release5
 from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.baselines.dpm.correlation import FilterBank, Strip, response_to_padding
 from mocodet.baselines.dpm.release5 import read_release5
+from mocodet.baselines.protocol import FINAL_MAP, PART_MAPS
 from mocodet.core.errors import InputError
 from mocodet.features.channels import mirror
 from mocodet.features.working_size import WorkingSize
@@ -83,11 +84,11 @@ def test_the_best_candidate_is_the_peak_of_the_final_map(parts):
     model = random_model(np.random.default_rng(3), [(4, 5)], parts)
     (found,) = Dpm((model,)).evidence(WorkingSize()(IMAGE), ScanSettings(floor=-100, at_most=7, likely=100))
     inside = (found.candidates.cell[:, 1:] >= 0).all(axis=1)
-    peaks = neighbourhoods(found.grid, [found.final_map], found.candidates.cell[inside], Lattice(kernel=1))[
-        :, 0
-    ][:, 4, 5, 5]
-    assert peaks[0] == found.final_map.max() > peaks[-1]
-    assert found.parts.shape == (7, parts, 9, 11, 11)
+    peaks = neighbourhoods(
+        found.grid, [found.map(FINAL_MAP)], found.candidates.cell[inside], Lattice(kernel=1)
+    )[:, 0][:, 4, 5, 5]
+    assert peaks[0] == found.map(FINAL_MAP).max() > peaks[-1]
+    assert found.map(PART_MAPS).shape == (7, parts, 9, 11, 11)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (30, 30)])
@@ -96,7 +97,7 @@ def test_a_tiny_image_is_scanned(size):
     (found,) = Dpm((model,)).evidence(WorkingSize()(np.zeros((*size, 3), np.uint8)), ScanSettings(floor=-100))
     assert (found.candidates.box >= 0).all()
     assert (found.candidates.box[:, 2:] <= size[::-1]).all()
-    assert len(found.final_map) == found.grid.starts[-1]
+    assert len(found.map(FINAL_MAP)) == found.grid.starts[-1]
 
 
 def test_a_release_5_file_is_read(tmp_path):
