@@ -26,7 +26,7 @@ baseline:
 detections: null  # another detector's boxes in the baseline's place; only `mocodet rescore fit` sets this
 
 # Images are enlarged by `zoom`, but to no more than `megapixels`. null follows the objects' sizes for a
-# baseline that is trained, and the model for one that is given.
+# baseline that is trained, and the model for one that is given. What is still large is cut into tiles.
 working_size: {zoom: null, megapixels: null}
 
 # Training a baseline. A round finds each object's best window, then mines so many pixels for negatives.
@@ -51,7 +51,8 @@ scan:
   overlap: 0.7  # a window is no candidate if its IoU with a better one exceeds this
   floor: -1.0  # candidates score above this,
   at_least: 4  # but a class keeps this many an image if they pass the benchmark's threshold,
-  at_most: null  # and never more than this; null is 60 for release 5, and otherwise 600
+  at_most: null  # after so many, only the best window at each place is a candidate; null is 60 for release 5, otherwise 600
+  likely: null  # and only if it scores above this; null is -0.5 for release 5, otherwise -1
   part_lattice: {width: 11, height: 11, levels: 9, stride: 1, kernel: 7, sigma: 1.5}
 
 examples:

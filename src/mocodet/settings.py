@@ -66,7 +66,7 @@ class Lattice(Settings):
 
 class WorkingSizeSettings(Settings):
     zoom: float | None = Field(default=None, ge=0.01, le=8)
-    megapixels: float | None = Field(default=None, ge=0.01, le=16)
+    megapixels: float | None = Field(default=None, ge=0.01, le=150)
 
 
 class ScanSettings(Settings):
@@ -74,6 +74,7 @@ class ScanSettings(Settings):
     floor: float = -1.0
     at_least: PositiveInt = 4
     at_most: PositiveInt | None = None
+    likely: float | None = None
     overlap: Fraction = 0.7
     part_lattice: Lattice = Lattice()
 

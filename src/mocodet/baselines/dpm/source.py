@@ -58,15 +58,16 @@ class Release5(GivenSource, DpmSource):
         return list(map(copy_model, self.downloads(plan.inputs.scanned)))
 
     def scan_settings(self, run: RunSettings) -> ScanSettings:
-        """VOC's images hold a few objects each."""
-        return run.scan.model_copy(update={"at_most": run.scan.at_most or 60})
+        """VOC's images hold a few objects each, and these models score much clutter just above -1."""
+        likely = -0.5 if run.scan.likely is None else run.scan.likely
+        return run.scan.model_copy(update={"at_most": run.scan.at_most or 60, "likely": likely})
 
     def own_maps(self, labels: list[str]) -> set[str]:
         has_parts = all(sampling.parts for sampling in self._samplings(tuple(labels)))
         return {FINAL_MAP, PART_MAPS} if has_parts else {FINAL_MAP}
 
     def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
-        return scan_memory(self._samplings(tuple(labels)), size, working, name)
+        return scan_memory(self._samplings(tuple(labels)), size, working)
 
     @cache  # noqa: B019
     def _samplings(self, labels: tuple[str, ...]) -> list[Sampling]:
@@ -105,7 +106,7 @@ class Trained(DpmSource):
         return {FINAL_MAP, PART_MAPS} if self.architecture.parts else {FINAL_MAP}
 
     def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
-        return scan_memory([Sampling(self.architecture.cell)], size, working, name)
+        return scan_memory([Sampling(self.architecture.cell)], size, working)
 
     def training_seconds(self, run: RunSettings, megapixels: float, objects: np.ndarray) -> np.ndarray:
         settings = run.training
