@@ -114,9 +114,9 @@ def table_record(wildcards):
     inputs = plan_of(first).record.inputs
     job = TableJob(
         sources=table_sources(wildcards),
+        plans=table_plans(wildcards),
         table=CONFIG.tables[wildcards.table],
         labels=inputs.scored,
-        images=inputs.images,
         boxes=inputs.test_boxes,
         protocol=CONFIG.runs[first].data.protocol,
     )

@@ -25,6 +25,7 @@ from mocodet.stages.order import STAGES
 from mocodet.stages.stage import Stage
 
 VERSION, SEALED_SINCE = 4, 4
+BASELINE_THRESHOLD = -0.5  # for the scores of a baseline without stages
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,17 @@ class Chain:
         """Those of the baseline's own maps that the stages read. Only the exact scan makes them."""
         return {name for stage in self.stages for name in stage.maps} & self.baseline.maps
 
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """For each class, the score above which to believe a detection."""
+        thresholds = dict.fromkeys(self.labels, BASELINE_THRESHOLD)
+        for stage in self.stages:
+            thresholds |= stage.thresholds
+        return thresholds
+
     def memory(self, size: Sequence[int], name: object) -> int:
         """The bytes that it needs for an image of this size, one tile at a time."""
-        return self.baseline.memory(np.array(size), self.working.largest(size), name)
+        return self.baseline.memory(np.array(size), self.working.largest(size))
 
     def fast(self) -> "Chain":
         return self if self.maps else replace(self, scan=self._scan.model_copy(update={"fast": True}))

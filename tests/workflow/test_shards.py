@@ -37,7 +37,7 @@ def test_shards_give_back_each_image_s_evidence_also_when_there_is_none(tmp_path
     shared = {"models": ["disc_final.mat"], "kind": "dpm", "labels": ["disc"], "folds": {}}
     shared |= {"settings": ScanSettings(), "maps": [FINAL_MAP, PART_MAPS], "working": WorkingSize()}
     for paths, scan in zip(shards, scans, strict=True):
-        save_table({"path": paths, "upright": [True] * len(paths)}, scan.stem)
+        save_table({"path": paths, "upright": [True] * len(paths), "tile": [0] * len(paths)}, scan.stem)
         ScanJob(shard=scan.stem, **shared).run(scan)
         with hdf5.create(scan.with_suffix(".rows")) as file:
             describe_shard(scan, pictures(paths), partial(describe, ["lbp"]), file)
@@ -72,5 +72,5 @@ def test_the_saved_plan_lists_its_shards_in_the_order_of_its_images(tmp_path, mo
     write_shapes(tmp_path / "ordered", 24)
     run = Run(data={"folder": str(tmp_path / "ordered")}, baseline={"source": "train", "shard_size": 3})
     inputs = json.loads(Plan(run).save("ordered").read_bytes())["inputs"]
-    stems = [Path(path).stem for shard in inputs["shards"] for path, _ in shard_files(shard)]
+    stems = [Path(path).stem for shard in inputs["shards"] for path, *_ in shard_files(shard)]
     assert stems == read_images(inputs["images"]).name.tolist()

@@ -102,7 +102,7 @@ class Baseline(Protocol):
         """Itself without the other classes, if that saves work."""
         return self
 
-    def memory(self, size: np.ndarray, working: np.ndarray, name: object) -> int:
+    def memory(self, size: np.ndarray, working: np.ndarray) -> int:
         """The bytes for an image of this size, whose largest tile has this working size."""
         return basic_memory(size)
 

@@ -92,7 +92,7 @@ class Source:
         """Unless the config sets it."""
         return WorkingSize()
 
-    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
+    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray) -> int:
         """As `Baseline.memory`, before there is a baseline."""
         return basic_memory(size)
 

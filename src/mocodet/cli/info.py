@@ -18,7 +18,8 @@ def run(args: argparse.Namespace) -> None:
     from mocodet.detector import Detector
 
     (chain,) = Detector.open(args.model).chains
-    classes = chain.baseline.summary(chain.working)
+    summary, thresholds = chain.baseline.summary(chain.working), chain.thresholds
+    classes = {label: {"threshold": thresholds[label], **own} for label, own in summary.items()}
     facts = {
         "scores": "probabilities" if chain.stages else "the SVM's",
         "baseline": chain.kind,

@@ -79,7 +79,7 @@ class Dpm(Baseline):
     def only(self, labels: Sequence[str]) -> "Dpm":
         return Dpm(tuple(model for model in self.models if model.label in labels))
 
-    def memory(self, size: np.ndarray, working: np.ndarray, name: object) -> int:
+    def memory(self, size: np.ndarray, working: np.ndarray) -> int:
         return scan_memory((model.sampling for model in self.models), size, working)
 
     def summary(self, working: WorkingSize) -> dict[str, dict[str, Any]]:

@@ -66,7 +66,7 @@ class Release5(GivenSource, DpmSource):
         has_parts = all(sampling.parts for sampling in self._samplings(tuple(labels)))
         return {FINAL_MAP, PART_MAPS} if has_parts else {FINAL_MAP}
 
-    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
+    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray) -> int:
         return scan_memory(self._samplings(tuple(labels)), size, working)
 
     @cache  # noqa: B019
@@ -105,7 +105,7 @@ class Trained(DpmSource):
     def own_maps(self, labels: list[str]) -> set[str]:
         return {FINAL_MAP, PART_MAPS} if self.architecture.parts else {FINAL_MAP}
 
-    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
+    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray) -> int:
         return scan_memory([Sampling(self.architecture.cell)], size, working)
 
     def training_seconds(self, run: RunSettings, megapixels: float, objects: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from mocodet.report.comparison import MEAN, compare
 from mocodet.report.plot import plot_comparison
 from mocodet.workflow.config import Table
 from mocodet.workflow.delivery.conclusion import NOTHING, Conclusion
-from mocodet.workflow.planning.record import Record, record_path
+from mocodet.workflow.planning.record import Record
 
 
 class TableJob(Job):
@@ -25,14 +25,14 @@ class TableJob(Job):
     name = "table"
 
     sources: list[Path]
+    plans: list[Path]
     table: Table
     labels: list[str]
-    images: Path
     boxes: Path
     protocol: str
 
     def run(self, out: Path) -> None:
-        plans = (Record.read(record_path(f"tables/{out.stem}/{name}")) for name in self.table.variants)
+        plans = map(Record.read, self.plans)
         wholes = [Wholes(plan.inputs) for plan in plans]  # each variant may cut the images in its own way
         variants = dict(zip(self.table.variants, map(self._detections, self.sources, wholes), strict=True))
         truths, tested = read_truths(self.boxes, self.labels), wholes[0].images.fold == UNSEEN

@@ -118,7 +118,7 @@ def _prepare(
         training_boxes=save_tile_boxes(tile_boxes(training.boxes, training_tiles, working), images),
         whole_images=save_table(wholes[IMAGE_COLUMNS].to_dict("list")),
         whole_training_boxes=save_boxes(training.boxes, wholes["image"].to_numpy()),
-        test_boxes=save_boxes(test.boxes, wholes["image"].to_numpy()),
+        test_boxes=save_boxes(test.truth, wholes["image"].to_numpy()),
         dataset=indexed(data.folders, data.format)[1],
     )
 
@@ -135,7 +135,7 @@ def _shards(
 ) -> dict[str, pd.DataFrame]:
     """Each value of the `column` has its own shards. A moved folder keeps them."""
     sizes, shapes = (np.array(tiles[name].tolist()) for name in ("image_size", "shape"))
-    images = tiles.assign(memory=list(map(memory, sizes, shapes, tiles["path"])))
+    images = tiles.assign(memory=list(map(memory, sizes, shapes)))
     shards = {}
     for _, members in images.groupby(column):
         for rows in np.array_split(np.arange(len(members)), math.ceil(len(members) / size)):

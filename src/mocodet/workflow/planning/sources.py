@@ -55,5 +55,5 @@ class StoredSource(GivenSource):
     def own_maps(self, labels: list[str]) -> set[str]:
         return self._chain.baseline.only(labels).maps
 
-    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray, name: object) -> int:
-        return self._chain.baseline.only(labels).memory(size, working, name)
+    def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray) -> int:
+        return self._chain.baseline.only(labels).memory(size, working)
