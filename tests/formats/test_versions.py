@@ -1,6 +1,7 @@
 """Every format version keeps opening. Each detector has all types of stage of its time.
 
-All were trained on drawn shapes, version 3 with the small random ResNet in `network`.
+All were trained on drawn shapes, version 3 with the small random ResNet in `network`. Version 4 has the same
+weights, with a rule and a threshold for each class, and rescorer 2 has those of rescorer 1.
 """
 
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from data.exports import write
 
 import mocodet
 from mocodet.chain import VERSION
@@ -17,7 +19,9 @@ from mocodet.core import hdf5
 from mocodet.core.boxes import CORNERS
 from mocodet.features.backbone.weights import ELSEWHERE
 from mocodet.moco.descriptor import Moco
+from mocodet.rescore import rescorer
 from mocodet.settings import Lattice, MocoSettings
+from mocodet.workflow.config import load_config
 from mocodet.workflow.stores import read_codes
 
 HERE = Path(__file__).parent
@@ -26,7 +30,7 @@ HERE = Path(__file__).parent
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_stored_detector_still_detects_what_it_did(version, request, monkeypatch):
     detector = mocodet.load(HERE / f"version-{version}.h5")
-    if version == 3:
+    if version >= 3:
         request.getfixturevalue("learned_extra")
         monkeypatch.setenv(ELSEWHERE, str(HERE / "network"))
         (chain,) = detector.chains
@@ -41,9 +45,10 @@ def test_a_stored_detector_still_detects_what_it_did(version, request, monkeypat
     np.testing.assert_allclose(found[CORNERS], expected[CORNERS], atol=0.1)
 
 
+@pytest.mark.parametrize("version", range(1, rescorer.VERSION + 1))
 @pytest.mark.parametrize(("column", "options"), [("with", [f"--images={HERE}"]), ("without", [])])
-def test_a_stored_rescorer_still_gives_its_scores(tmp_path, column, options):
-    files = [str(HERE / f"rescorer-1.{suffix}") for suffix in ("h5", "csv")]
+def test_a_stored_rescorer_still_gives_its_scores(tmp_path, version, column, options):
+    files = [str(HERE / f"rescorer-{version}.h5"), str(HERE / "rescorer-1.csv")]
     assert main(["rescore", "apply", *files, f"--out={tmp_path}/out.csv", *options]) == 0
     np.testing.assert_allclose(
         pd.read_csv(tmp_path / "out.csv")["score"], pd.read_csv(files[1])[column], atol=0.01
@@ -62,3 +67,11 @@ def test_a_store_without_a_version_opens_and_a_newer_or_damaged_one_is_refused(t
     }.items():
         with pytest.raises(mocodet.InputError, match=f"{name}: {cause}"):
             read_codes(tmp_path / name, "final map")
+
+
+def test_a_run_that_an_earlier_train_saved_keeps_its_settings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "results/cells/config.yaml", (HERE / "saved-run-1.yaml").read_text())
+    run = load_config({}).run("cells")
+    assert (run.data.folders, run.data.protocol, run.baseline.source) == (("cells",), "voc12", "train")
+    assert (run.training.mirror, run.suppression.overlap, run.suppression.voting) == (False, 0.5, None)

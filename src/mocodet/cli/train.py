@@ -146,7 +146,9 @@ def _baseline(source: str | None) -> dict[str, Any]:
     path = Path(source).resolve()
     if path.is_file():
         return {"source": str(path)}
-    return {"source": "release5", "folder": str(path)} if any(path.glob("*.mat")) else {"source": source}
+    if source == path.name and not any(path.glob("*.mat")):  # such as `train`, beside a data set's train/
+        return {"source": source}
+    return {"source": "release5", "folder": str(path)}
 
 
 def _outlook(config: "Config", name: str, cores: int) -> str:

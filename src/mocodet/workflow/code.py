@@ -10,7 +10,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,7 @@ class Piece:
     nodes: list[ast.AST]
     methods: list["Piece"] = field(default_factory=list)  # they count once their name is used
 
-    @property
+    @cached_property
     def code(self) -> str:
         return f"{self.name}: {_spelled(self.nodes)}"
 
