@@ -6,7 +6,7 @@ import re
 from mocodet.workflow.code import PACKAGE
 
 # A folder or module may import those before it.
-ORDER = """settings core data features learners metrics moco jobs baselines evolve stages chain detector batch
+ORDER = """settings core data features learners metrics moco jobs baselines evolve stages chain batch detector
     report workflow rescore cli""".split()  # noqa: SIM905
 
 

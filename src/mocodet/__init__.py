@@ -15,7 +15,14 @@ __all__ = ["InputError", "load", "moco_descriptor", "response_maps"]
 
 
 def load(paths: StrPath | Iterable[StrPath]) -> "Detector":
-    """Open one or more `detector.h5` files or release 5 `.mat` models."""
+    """Open a detector.
+
+    Args:
+        paths: One or more `detector.h5` files or release 5 `.mat` models. No two may detect the same label.
+
+    Example:
+        found = mocodet.load("detector.h5").detect("photo.jpg", threshold="best")
+    """
     from mocodet.detector import Detector  # importing the package alone stays quick
 
     return Detector.open(paths)

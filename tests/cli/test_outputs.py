@@ -14,14 +14,14 @@ from pycocotools.coco import COCO
 from synthetic import random_model
 
 import mocodet
-from mocodet.baselines.dpm.baseline import Baseline
-from mocodet.batch import find_images
+from mocodet.baselines.dpm.baseline import Dpm
 from mocodet.chain import Chain
 from mocodet.cli import main
 from mocodet.core.boxes import CORNERS
 from mocodet.data import EXPORT_FORMATS
 from mocodet.data.prelabels import write_prelabels
 from mocodet.data.read import read_dataset
+from mocodet.data.search import find_images
 
 LABELS = ["no", "<a & b>: 灯"]
 HEADER = "image,label,score,xmin,ymin,xmax,ymax\n"
@@ -30,7 +30,7 @@ HEADER = "image,label,score,xmin,ymin,xmax,ymax\n"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Chain(Baseline((replace(random_model(np.random.default_rng(0), [(4, 4)]), label="cat"),))).save("m.h5")
+    Chain(Dpm((replace(random_model(np.random.default_rng(0), [(4, 4)]), label="cat"),))).save("m.h5")
     for name in "ab":
         photo(tmp_path / f"p/{name}.jpg")
 

@@ -1,33 +1,35 @@
-"""`mocodet detect`: find objects in images."""
+"""`mocodet detect`: find objects in images and videos."""
 
 import argparse
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from mocodet.cli.options import add_command, add_cores, cores_of, number, output_kind
+from mocodet.cli.options import add_command, add_cores, cores_of, count, number, output_kind
 from mocodet.core.errors import InputError
 from mocodet.data import EXPORT_FORMATS
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from mocodet.batch import Batch, Item
+    from mocodet.batch import Item
     from mocodet.data.dataset import Dataset
+    from mocodet.detector import Detector
+
+T = TypeVar("T")
 
 EXAMPLES = """
 mocodet detect --model results/demo/detector.h5 photo.jpg --draw found
-mocodet detect --model results/voc07/detector.h5 holiday --classes cat dog --threshold 0.5 --out pets.csv
+mocodet detect --model results/voc07/detector.h5 holiday --classes cat dog --threshold best --out pets.csv
+mocodet detect --model results/voc07/detector.h5 street.mp4 --every 5 --counts counts.csv --draw found
 mocodet detect --model results/export/detector.h5 --dataset export --out results.json
 mocodet detect --model results/parts/detector.h5 new-photos --as labelme --out to-correct
 """
 
 
 def add_parser(subparsers: Any) -> None:
-    parser = add_command(subparsers, "detect", "find objects in images", EXAMPLES, run)
-    parser.add_argument(
-        "images", type=Path, nargs="*", metavar="IMAGE", help="an image, a .seq video or a folder"
-    )
+    parser = add_command(subparsers, "detect", "find objects in images and videos", EXAMPLES, run)
+    parser.add_argument("images", type=Path, nargs="*", metavar="IMAGE", help="an image, a video or a folder")
     parser.add_argument(
         "--model",
         type=Path,
@@ -48,11 +50,23 @@ def add_parser(subparsers: Any) -> None:
         choices=EXPORT_FORMATS,
         help="write the images and their likely boxes into the folder --out, as a data set to correct",
     )
-    parser.add_argument("--draw", type=Path, metavar="DIR", help="write each image with its boxes into DIR")
+    parser.add_argument(
+        "--draw", type=Path, metavar="DIR", help="write each image or video with its boxes into DIR"
+    )
+    parser.add_argument(
+        "--counts",
+        type=Path,
+        metavar="FILE",
+        help="write a CSV file with each image's or frame's number of objects",
+    )
+    parser.add_argument(
+        "--every", type=count, metavar="N", help="of a video, take one frame in N; default: all"
+    )
     parser.add_argument(
         "--threshold",
-        type=number,
-        help="default: all that a benchmark would score, and 0.5 for --draw and --as",
+        type=threshold,
+        help="a score, or `best` for each class's own; default: all that a benchmark would score, "
+        "and `best` for --draw, --counts and --as",
     )
     parser.add_argument("--classes", nargs="+", metavar="LABEL", help="default: all")
     parser.add_argument(
@@ -67,94 +81,72 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from mocodet.batch import Batch, find_images, named
+    from mocodet.batch import ENDLESS, Batch
+    from mocodet.cli.detect_outputs import Outputs
     from mocodet.data.read import read_dataset
-    from mocodet.data.text import tidy
 
     if args.export and not args.out:
         raise InputError("--as needs --out, the folder to write the data set into")
     if not args.export:
         output_kind(args.out)
     if not (args.images or args.dataset):
-        raise InputError("name an image, a folder or a --dataset")
-    batch = Batch(
-        tuple(args.model),
-        args.classes and tuple(map(tidy, args.classes)),
-        args.threshold,
-        args.draw,
-        args.fast,
-    )
-    labels, dataset = batch.detector.labels, args.dataset and read_dataset(args.dataset)
-    if args.fast and any(chain.maps for chain in batch.detector.chains):
+        raise InputError("name an image, a video, a folder or a --dataset")
+    detector, dataset = _detector(args), args.dataset and read_dataset(args.dataset)
+    items, faults = _items(args, dataset)
+    outputs = Outputs(args, detector, dataset, has_videos=any(item.is_video for item in items))
+    outputs.check(items)
+    batch = Batch.of_items(items, detector.memory, args.every or 1)
+    total, pause = 0 if batch.length == ENDLESS else batch.length, 0.2 if sys.stderr.isatty() else 30
+
+    def finished(outcomes: Iterable[T | InputError]) -> Iterator[T]:
+        for outcome in tqdm(outcomes, total=total, unit="image", delay=2, mininterval=pause):
+            if isinstance(outcome, InputError):
+                faults.append(str(outcome))
+            else:
+                yield outcome
+
+    with closing(batch.run(outputs.work, cores_of(args))) as outcomes:
+        summary = outputs.write(finished(outcomes))
+    for fault in faults:
+        print("mocodet:", fault, file=sys.stderr)
+    if summary:
+        print(summary, file=sys.stderr)
+    return 2 if faults else 0
+
+
+def threshold(text: str) -> float | str:
+    return text if text == "best" else number(text)
+
+
+def _detector(args: argparse.Namespace) -> "Detector":
+    from mocodet.data.text import tidy
+    from mocodet.detector import Detector
+
+    detector = Detector.open(args.model)
+    detector = detector.fast() if args.fast else detector
+    detector = detector.only(map(tidy, args.classes)) if args.classes else detector
+    if args.fast and any(chain.maps for chain in detector.chains):
         print(
             "mocodet: this detector needs the exact scan's maps; see `mocodet train --fast`",
             file=sys.stderr,
         )
+    return detector
+
+
+def _items(args: argparse.Namespace, dataset: "Dataset | None") -> "tuple[list[Item], list[str]]":
+    from dataclasses import replace
+
+    from mocodet.batch import items_of, named_as_in
+    from mocodet.data.search import find_images
+
+    if dataset is None:
+        return items_of(args.images)
+    if args.every:
+        raise InputError("--every does not go with --dataset, which has chosen its frames")
     paths, faults = find_images(args.images)
     if not args.images:
         paths = [dataset.root / path for path in dataset.subset(dataset.test_split).images["path"]]
-    items = named(paths, dataset)
+    items = named_as_in(dataset, paths)
     if args.export:  # labelling tools show an image upright
-        items = [item._replace(upright=True) for item in items]
-    if args.out:
-        _check_out(args, items, labels, dataset)
-
-    found, pause = {}, 0.2 if sys.stderr.isatty() else 30
-    for item, result in tqdm(
-        batch.run(items, cores_of(args)), total=len(items), unit="image", delay=2, mininterval=pause
-    ):
-        if isinstance(result, InputError):
-            faults.append(str(result))
-        else:
-            found[item] = result
-    for fault in faults:
-        print("mocodet:", fault, file=sys.stderr)
-    if found:
-        _write(args, found, len(items), batch, dataset)
-    return 2 if faults else 0
-
-
-def _check_out(
-    args: argparse.Namespace, items: "list[Item]", labels: list[str], dataset: "Dataset | None"
-) -> None:
-    """Refuse now what could not be written after all the work."""
-    from mocodet.data import exports, prelabels
-
-    if args.export:
-        if dataset and args.out.resolve().is_relative_to(dataset.root.resolve()):
-            raise InputError(
-                f"--out {args.out}: would add unchecked boxes to {dataset.root}; name a folder outside it"
-            )
-        if args.draw and args.draw.resolve().is_relative_to(args.out.resolve()):
-            raise InputError(f"--draw {args.draw}: lies in the folder that --as writes anew; name another")
-        prelabels.check_replaceable(args.out, [item.path for item in items])
-        return
-    exports.check_replaceable(args.out, labels)
-    for label in labels if output_kind(args.out) == ".json" and items else ():
-        exports.coco_ids(dataset, items[0].name, label)
-
-
-def _write(
-    args: argparse.Namespace,
-    found: "dict[Item, pd.DataFrame]",
-    asked: int,
-    batch: "Batch",
-    dataset: "Dataset | None",
-) -> None:
-    import pandas as pd
-
-    from mocodet.data.detections import COLUMNS, csv_text
-    from mocodet.data.exports import write_found
-    from mocodet.data.prelabels import write_prelabels
-
-    labels = batch.detector.labels
-    if args.export:
-        images = [(item.name, item.path, batch.likely(own)) for item, own in found.items()]
-        boxes = write_prelabels(images, labels, args.export, args.out)
-        print(f"Wrote {len(images)} images with {boxes} boxes into {args.out}", file=sys.stderr)
-    elif args.out:
-        write_found(pd.concat(found.values()), args.out, labels, dataset)
-    elif args.draw:
-        print(f"Drew {len(found)} of {asked} images into {args.draw}", file=sys.stderr)
-    else:
-        print(csv_text(pd.concat(found.values())[COLUMNS]), end="")
+        items = [replace(item, upright=True) for item in items]
+    return items, faults

@@ -28,11 +28,11 @@ def draw_dataset(dataset: Dataset, folder: Path) -> None:
         boxes = dataset.boxes.iloc[rows.get(image.image, [])]
         remarks = [" (difficult)" * box.difficult + " (crowd)" * box.ignore for box in boxes.itertuples()]
         pixels = load_image(dataset.root / image.path, image.upright)
-        write_bytes(folder / f"{image.image}{DRAWING_SUFFIX}", drawn(pixels, boxes, remarks, labels))
+        write_bytes(folder / f"{image.image}{DRAWING_SUFFIX}", as_jpeg(drawn(pixels, boxes, remarks, labels)))
 
 
-def drawn(pixels: np.ndarray, boxes: pd.DataFrame, remarks: list[str], labels: list[str]) -> bytes:
-    """A JPEG file in which each box has its label and a remark. `labels` decides the colours."""
+def drawn(pixels: np.ndarray, boxes: pd.DataFrame, remarks: list[str], labels: list[str]) -> Image.Image:
+    """A picture in which each box has its label and a remark. `labels` decides the colours."""
     picture = Image.fromarray(pixels)
     picture.thumbnail((MAX_SIDE, MAX_SIDE))
     pen, corners = ImageDraw.Draw(picture), boxes[CORNERS].to_numpy() * picture.width / pixels.shape[1]
@@ -42,6 +42,10 @@ def drawn(pixels: np.ndarray, boxes: pd.DataFrame, remarks: list[str], labels: l
         pen.text(
             (box[0] + 4, box[1] + 3), label + remark, colour, _font(), stroke_width=2, stroke_fill="black"
         )
+    return picture
+
+
+def as_jpeg(picture: Image.Image) -> bytes:
     picture.save(encoded := BytesIO(), "JPEG", quality=90)  # Pillow's own writing misses a full disk
     return encoded.getvalue()
 

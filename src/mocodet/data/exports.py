@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from mocodet.core.errors import InputError
 from mocodet.core.files import write_text
 from mocodet.data.dataset import Dataset
 from mocodet.data.detections import COCO_KEYS, csv_text, read_detections, write_detections
+from mocodet.data.tables import is_our_counts, is_our_video_table
 from mocodet.data.text import read_json, read_text
 
 
@@ -48,15 +49,12 @@ def check_replaceable(out: Path, labels: Iterable[str]) -> None:
     else:
         files, is_ours = [out], _is_our_json if out.suffix.lower() == ".json" else _is_our_csv
     for file in files:
-        try:
-            replaceable = not file.exists() or not file.stat().st_size or is_ours(file)
-        except InputError:
-            replaceable = False
-        if not replaceable:
-            raise InputError(
-                f"--out {out}: would replace {file}, which is not an unchanged output of mocodet; "
-                "choose another name, or delete the file first"
-            )
+        _check_ours(file, is_ours, f"--out {out}")
+
+
+def check_counts_replaceable(file: Path) -> None:
+    """Refuse a file unless it is new, empty or an earlier table of counts, as `check_replaceable` would."""
+    _check_ours(file, is_our_counts, f"--counts {file}")
 
 
 def write_coco_results(found: pd.DataFrame, path: Path, dataset: Dataset | None) -> None:
@@ -101,6 +99,18 @@ def file_name(text: str) -> str:
     return re.sub(r'[%/\\:*?"<>|\x00-\x1f]', lambda found: f"%{ord(found[0]):02X}", text)
 
 
+def _check_ours(file: Path, is_ours: Callable[[Path], bool], option: str) -> None:
+    try:
+        replaceable = not file.exists() or not file.stat().st_size or is_ours(file)
+    except InputError:
+        replaceable = False
+    if not replaceable:
+        raise InputError(
+            f"{option}: would replace {file}, which is not an unchanged output of mocodet; "
+            "choose another name, or delete the file first"
+        )
+
+
 def _is_folder(out: Path) -> bool:
     return out.is_dir() or not out.suffix
 
@@ -114,6 +124,8 @@ def _given_ids(row: Any) -> dict[str, Any]:
 
 
 def _is_our_csv(file: Path) -> bool:
+    if is_our_video_table(file):
+        return True
     found = read_detections(file)
     are_labels = len(found) > 1 and (found["score"] == 1).all()  # true boxes, written as detections
     return not are_labels and csv_text(found).encode() == file.read_bytes()

@@ -4,12 +4,13 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 from PIL import Image
 
@@ -27,14 +28,17 @@ _RESERVED = {"classes", "labels", *SPLIT_WORDS}  # text files with these stems a
 
 
 def write_prelabels(
-    images: Sequence[tuple[str, Path, pd.DataFrame]], labels: Sequence[str], format: str, out: Path
+    images: Iterable[tuple[str, Path | np.ndarray, pd.DataFrame]],
+    labels: Sequence[str],
+    format: str,
+    out: Path,
 ) -> int:
     """Write a whole data set, with a copy of each image, and return its number of boxes.
 
     The folder appears only when it is complete.
 
     Args:
-        images: Each image's name, file and detections, which are in the upright image's pixels.
+        images: Each image's name, its file or pixels, and its detections in the upright image.
         labels: The classes, in the order of their numbers.
         format: One of `mocodet.data.EXPORT_FORMATS`.
         out: A folder that `check_replaceable` accepts.
@@ -43,11 +47,11 @@ def write_prelabels(
         found = detector.detect("photo.jpg", threshold=0.5)
         write_prelabels([("photo", Path("photo.jpg"), found)], detector.labels, "yolo", Path("new"))
     """
-    layout, labelled = LAYOUTS[format], []
+    layout, labelled, taken = LAYOUTS[format], [], set(_RESERVED)
     with _replacing(out) as folder:
         (folder / layout.images).mkdir(exist_ok=True)
-        for stem, (_, path, found) in zip(_stems([name for name, *_ in images]), images, strict=True):
-            copy = _copy(path, folder / layout.images, stem)
+        for name, image, found in images:
+            copy = _copy(image, folder / layout.images, _take_stem(name, taken))
             info = inspect_image(copy)
             size = info.size[::-1] if info.sideways else info.size
             labelled.append(Labelled(copy.name, *size, _boxes(found, size)))
@@ -97,27 +101,25 @@ def _replacing(out: Path) -> Iterator[Path]:
         new.rename(final)
 
 
-def _stems(names: Sequence[str]) -> list[str]:
-    """A stem for each image that is unique in one folder, whatever the letter case."""
-    stems, taken = [], set(_RESERVED)
-    for name in names:
-        if "/" in name:  # a path, as its stem is not unique
-            name = name.rpartition(".")[0] or name
-        stem = plain = re.sub(r'[/\\:*?"<>|\x00-\x1f]', "_", name).lstrip("._ ") or "image"
-        copies = 1
-        while stem.casefold() in taken:
-            copies += 1
-            stem = f"{plain}_{copies}"
-        taken.add(stem.casefold())
-        stems.append(stem)
-    return stems
+def _take_stem(name: str, taken: set[str]) -> str:
+    """A stem that is unique in one folder, whatever the letter case. It is added to those `taken`."""
+    if "/" in name:  # a path, as its stem is not unique
+        name = name.rpartition(".")[0] or name
+    stem = plain = re.sub(r'[/\\:*?"<>|\x00-\x1f]', "_", name).lstrip("._ ") or "image"
+    copies = 1
+    while stem.casefold() in taken:
+        copies += 1
+        stem = f"{plain}_{copies}"
+    taken.add(stem.casefold())
+    return stem
 
 
-def _copy(image: Path, folder: Path, stem: str) -> Path:
+def _copy(image: Path | np.ndarray, folder: Path, stem: str) -> Path:
     """The same bytes, or a PNG file of a frame or of a format that labelling tools do not open."""
-    suffix = ".jpg" if image.suffix.lower() == ".jfif" else image.suffix.lower()
-    if seq.frame_number(image) is None and suffix in SUFFIXES - RARE_SUFFIXES:
-        return shutil.copyfile(image, folder / f"{stem}{suffix}")
+    if isinstance(image, Path) and seq.frame_number(image) is None:
+        suffix = ".jpg" if image.suffix.lower() == ".jfif" else image.suffix.lower()
+        if suffix in SUFFIXES - RARE_SUFFIXES:
+            return shutil.copyfile(image, folder / f"{stem}{suffix}")
     Image.fromarray(load_image(image)).save(encoded := BytesIO(), "PNG")
     (copy := folder / f"{stem}.png").write_bytes(encoded.getvalue())
     return copy
