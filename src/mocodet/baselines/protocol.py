@@ -102,8 +102,8 @@ class Baseline(Protocol):
         """Itself without the other classes, if that saves work."""
         return self
 
-    def memory(self, size: np.ndarray, working: np.ndarray, name: object) -> int:
-        """The bytes for an image of this original and working size. One that is too large is refused."""
+    def memory(self, size: np.ndarray, working: np.ndarray) -> int:
+        """The bytes for an image of this size, whose largest tile has this working size."""
         return basic_memory(size)
 
     def summary(self, working: WorkingSize) -> dict[str, dict[str, Any]]:

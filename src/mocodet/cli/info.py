@@ -18,7 +18,8 @@ def run(args: argparse.Namespace) -> None:
     from mocodet.detector import Detector
 
     (chain,) = Detector.open(args.model).chains
-    classes = chain.baseline.summary(chain.working)
+    summary, thresholds = chain.baseline.summary(chain.working), chain.thresholds
+    classes = {label: {"threshold": thresholds[label], **own} for label, own in summary.items()}
     facts = {
         "scores": "probabilities" if chain.stages else "the SVM's",
         "baseline": chain.kind,
@@ -27,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
         "backbone": None,
         "zoom": chain.working.zoom,
         "megapixels": chain.working.megapixels,
+        "least_zoom": chain.working.least_zoom,
     }
     for stage in chain.stages:
         facts |= stage.facts()
@@ -38,7 +40,10 @@ def run(args: argparse.Namespace) -> None:
     if isinstance(weights := facts["backbone"], dict):
         print(f"Needs the weights of {weights['source']}, with SHA-256 {weights['sha256']}")
     limit = f", and at most {chain.working.megapixels:g} megapixels" if chain.working.megapixels else ""
-    print(f"The {facts['scan']} scan sees images at {chain.working.zoom:g} times their size{limit}\n")
+    if chain.working.least_zoom:
+        limit += f" or {chain.working.least_zoom:.2g} times their size, whichever is more"
+    print(f"The {facts['scan']} scan sees images at {chain.working.zoom:g} times their size{limit}")
+    print(f"Above {chain.working.whole:g} megapixels it works in tiles\n" if chain.working.whole else "")
     rows = [["label", *next(iter(classes.values()))]]
     for label, own in classes.items():
         rows.append([label, *(", ".join(x) if isinstance(x, list) else x for x in own.values())])
