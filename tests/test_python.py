@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -100,6 +101,13 @@ def test_best_is_each_class_s_own_threshold_wherever_boxes_are_believed(detector
     assert detector.count(found[:0]) == detector.count(found, 99) == {"disc": 0, "Box é": 0}
     drawings = [detector.draw("photos/a.png", *own) for own in [(found,), (boxes, None), (found, None)]]
     assert drawings[0] == drawings[1] != drawings[2]
+
+
+def test_the_thresholds_are_those_stored_in_the_detector(tmp_path):
+    (chain,) = mocodet.load(f"{STORED}.h5").chains
+    best = {label: 0.125 * number for number, label in enumerate(chain.labels, 1)}
+    replace(chain, stages=(*chain.stages[:-1], replace(chain.stages[-1], best=best))).save(tmp_path / "m.h5")
+    assert mocodet.load(tmp_path / "m.h5").thresholds == best
 
 
 def test_only_takes_one_label_and_repr_is_short(detector):

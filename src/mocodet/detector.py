@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Threshold = float | Literal["best"] | None
 
-LIKELY_PROBABILITY, LIKELY_SCORE = 0.5, -0.5  # the thresholds of an evolved detector, and of a bare baseline
 MAX_LISTED = 20  # classes in a detector's `repr`
 
 
@@ -76,7 +75,7 @@ class Detector:
         return cls(tuple(chains), labels)
 
     def __repr__(self) -> str:
-        classes = [f"{label} {own:.2g}" for label, own in self.thresholds.items()]
+        classes = [f"{label} {own:.3g}" for label, own in self.thresholds.items()]
         if len(classes) > MAX_LISTED:
             classes[MAX_LISTED:] = [f"and {len(classes) - MAX_LISTED} more"]
         stages = dict.fromkeys(name for chain in self.chains for name in chain.stage_names)
@@ -87,7 +86,7 @@ class Detector:
     @property
     def thresholds(self) -> dict[str, float]:
         """For each class, the score above which a detection is believed. `"best"` stands for these."""
-        known = {label: own for chain in self.chains for label, own in _thresholds_of(chain).items()}
+        known = {label: own for chain in self.chains for label, own in chain.thresholds.items()}
         return {label: known[label] for label in self.labels}
 
     def only(self, labels: str | Iterable[str]) -> "Detector":
@@ -299,10 +298,6 @@ def as_frame(found: Mapping[str, Detections], names: Sequence[str]) -> pd.DataFr
     )
     frame[CORNERS] = rows.box.astype(float)
     return frame.iloc[np.lexsort((-rows.score, rows.image))].reset_index(drop=True)
-
-
-def _thresholds_of(chain: Chain) -> dict[str, float]:
-    return dict.fromkeys(chain.labels, LIKELY_PROBABILITY if chain.stages else LIKELY_SCORE)
 
 
 def _check_options(threshold: object, every: object = 1, cores: object = None) -> None:
