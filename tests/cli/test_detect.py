@@ -78,7 +78,6 @@ def test_colliding_stems_become_paths(folder):
     [
         (["gone.jpg"], MODELS, "gone.jpg"),
         (["Annotations"], MODELS, "holds no images"),
-        (["huge.png"], MODELS, "huge.png: more than 16 megapixels"),
         (["JPEGImages", "--out", "JPEGImages/000.jpg"], MODELS, "must end in .csv"),
         (["JPEGImages", "--classes", "cat"], MODELS, "no model detects 'cat'"),
         (["JPEGImages"], ["gone.h5"], "gone.h5: no such"),
@@ -89,12 +88,18 @@ def test_colliding_stems_become_paths(folder):
     ],
 )
 def test_a_mistake_is_one_line(folder, capsys, arguments, models, message):
-    Image.new("1", (5000, 4000)).save("huge.png")
     hdf5.save("other.h5", value=1)
     hdf5.save("newer.h5", format="mocodet detector", version=99)
     (folder / "cut.h5").write_bytes((folder / "newer.h5").read_bytes()[:900])
     assert detect(*arguments, models=models) == 2
     assert message in capsys.readouterr().err
+    assert not (folder / "found.csv").exists()
+
+
+def test_an_image_that_is_too_large_is_named(folder, capsys):
+    Image.new("1", (13_000, 12_000)).save("huge.png")
+    assert detect("huge.png") == 2
+    assert "huge.png: the image has more than 150 megapixels" in capsys.readouterr().err
     assert not (folder / "found.csv").exists()
 
 
