@@ -275,7 +275,6 @@ class Detector:
 
     def _by_label(self, item: Item, work: Callable[[Chain, np.ndarray], dict[str, T]]) -> dict[str, T]:
         pixels = item.pixels()
-        self.memory(pixels.shape[:2], item.place)
         with one_thread():
             results = {label: own for chain in self.chains for label, own in work(chain, pixels).items()}
         return {label: results[label] for label in self.labels}

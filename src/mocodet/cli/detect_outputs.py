@@ -55,9 +55,8 @@ class Outputs:
                 results = stack.enter_context(closing(self._drawing_videos(results)))
             if args.counts:
                 columns = tables.count_columns(self.detector.labels, self.has_videos)
-                results = self._counting(
-                    results, stack.enter_context(tables.table_writer(args.counts, columns))
-                )
+                add = stack.enter_context(tables.table_writer(args.counts, columns))
+                results = self._counting(results, add)
             return self._export(results) if args.export else self._write_detections(results)
 
     @property
