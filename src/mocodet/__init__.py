@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mocodet.detector import Detector
     from mocodet.moco.public import moco_descriptor, response_maps
 
-__all__ = ["InputError", "load", "moco_descriptor", "response_maps"]
+__all__ = ["InputError", "load", "moco_descriptor", "response_maps", "train"]
 
 
 def load(paths: StrPath | Iterable[StrPath]) -> "Detector":
@@ -26,6 +26,29 @@ def load(paths: StrPath | Iterable[StrPath]) -> "Detector":
     from mocodet.detector import Detector  # importing the package alone stays quick
 
     return Detector.open(paths)
+
+
+def train(
+    *datasets: StrPath, name: str | None = None, cores: int | None = None, **settings: Any
+) -> "Detector":
+    """Train a detector as `mocodet train` does, into `results/<name>/`, and open it.
+
+    Args:
+        datasets: Folders of labelled images. Further ones add to the first.
+        name: The run's folder in `results/`; by default the first data set's name.
+        cores: By default, all.
+        settings: Keys of `config.yaml`. They are saved with the run, and hold for later calls too.
+
+    Example:
+        detector = mocodet.train("signs", classes=["stop"], training={"mirror": False})
+    """
+    from joblib import cpu_count
+    from pydantic_core import to_jsonable_python
+
+    from mocodet.workflow.training import train_on
+
+    final = train_on(datasets, name, to_jsonable_python(settings), min(cores or cpu_count(), cpu_count()))
+    return load(final.with_name("detector.h5"))
 
 
 def __getattr__(name: str) -> Any:

@@ -27,7 +27,7 @@ MAX_THREADS = 4  # threads start at once, but take turns outside the kernels
 ENDLESS = sys.maxsize  # the length of a stream that does not tell its own
 
 T = TypeVar("T")
-Memory = Callable[[Sequence[int], object], int]  # the bytes for an image of some size and name
+Memory = Callable[[Sequence[int]], int]  # the bytes for an image of some size and name
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,7 @@ class Batch:
                 continue
             try:
                 video = Video.open(item.path) if item.path and item.is_video else None
-                most = max(most, memory(video.size if video else _size(item), item.name))
+                most = max(most, memory(video.size if video else _size(item)))
             except InputError as error:
                 faults.append(error)
                 continue
@@ -138,7 +138,7 @@ class Batch:
         """Of one in `every` frames of any iterable, whose first is taken to be as large as any."""
         items = (_copied(source, number, bgr) for number, source in islice(enumerate(frames), 0, None, every))
         first = list(islice(items, 1))
-        needs = [memory(_size(item), item.name) for item in first if isinstance(item, Item)]
+        needs = [memory(_size(item)) for item in first if isinstance(item, Item)]
         return cls(chain(first, items), ENDLESS, max(needs, default=1))
 
     def run(

@@ -62,7 +62,7 @@ class Chain:
             thresholds |= stage.thresholds
         return thresholds
 
-    def memory(self, size: Sequence[int], name: object) -> int:
+    def memory(self, size: Sequence[int]) -> int:
         """The bytes that it needs for an image of this size, one tile at a time."""
         return self.baseline.memory(np.array(size), self.working.largest(size))
 

@@ -109,8 +109,8 @@ class Detector:
         """With the cascade in place of the exact scan, unless the stages read that scan's maps."""
         return replace(self, chains=tuple(chain.fast() for chain in self.chains))
 
-    def memory(self, size: Sequence[int], name: object) -> int:
-        return max(chain.memory(size, name) for chain in self.chains)
+    def memory(self, size: Sequence[int]) -> int:
+        return max(chain.memory(size) for chain in self.chains)
 
     def detect(
         self,

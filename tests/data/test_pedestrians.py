@@ -4,11 +4,11 @@ import pytest
 from data.exports import boxes_of, edit, photo, write
 from data.videos import write_seq, write_streets, write_vbb
 
-from mocodet.batch import find_images
 from mocodet.core.errors import InputError
 from mocodet.data.caltech_results import read_results, write_results
 from mocodet.data.images import load_image
 from mocodet.data.read import read_dataset
+from mocodet.data.search import find_images
 
 FRAMES = [np.full((12, 16, 3), (40 * k, 10, 200), np.uint8) for k in range(5)]
 WHOLE = (0, 0, 0, 0)

@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from data.exports import edit, voc_xml, write
@@ -124,3 +125,14 @@ def test_a_class_that_max_images_leaves_out_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(mocodet.InputError, match="1 training images leave no class"):
         Plan(Run(data={"folder": "set", "max_images": 1}, baseline={"source": "train"}))
+
+
+def test_python_trains_with_the_given_settings_and_returns_the_detector(demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(demo.copy(tmp_path / "copy").folder)
+    images = "results/demo/images-60"
+    detector = mocodet.train(images, name="demo", topic_context={"enabled": False})
+    assert detector.labels == ["balloon", "wheel"]
+    assert "topic-context" not in Path(FINAL).read_text()
+    assert load_config({}).run("demo").training.part_rounds == 2  # as the demo saved it
+    with pytest.raises(mocodet.InputError, match="epochs: unknown key"):
+        mocodet.train(images, name="demo", epochs=3)

@@ -42,9 +42,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _training_time(dataset: "Dataset", cores: int) -> dict[str, int] | None:
-    from mocodet.cli.estimate import minutes
     from mocodet.jobs.run import BaselineSettings
     from mocodet.workflow.config import Run
+    from mocodet.workflow.estimate import minutes
 
     run = Run(baseline=BaselineSettings(source="hog-lbp" if dataset.format == "caltech" else "train"))
     try:

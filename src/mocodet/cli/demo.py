@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mocodet.cli.options import add_command, add_cores, cores_of, count
-from mocodet.cli.train import check_free, train
+from mocodet.cli.train import print_results
 
 SETTINGS = {  # the drawings are simple
     "baseline": {"source": "train"},
@@ -28,6 +28,7 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     from mocodet.data.demo import ANNOTATIONS, write_demo
     from mocodet.workflow.saved import save_run
+    from mocodet.workflow.training import check_free, train
 
     home = Path("results", args.name)
     check_free(args.name, lambda saved: Path(saved).parent == home and Path(saved).match("images-*"))
@@ -35,4 +36,4 @@ def run(args: argparse.Namespace) -> None:
     if not (folder / ANNOTATIONS).exists():
         save_run(args.name, {"data": {"folder": str(folder)}})  # first, so that the folder is known as ours
         write_demo(folder, args.images)
-    train(args.name, {"data": {"folder": str(folder)}}, SETTINGS, cores_of(args))
+    print_results(train(args.name, {"data": {"folder": str(folder)}}, SETTINGS, cores_of(args)))

@@ -41,6 +41,12 @@ def prepare(run: RunSettings, source: Source) -> Inputs:
     return _prepare(Path.cwd(), run.data, source, run.classes, run.working_size, size, run.folds, run.seed)
 
 
+def forget_data() -> None:
+    """Within one process a data set is read once, unless this says that its files may have changed."""
+    for function in (indexed, _partition, _prepare):
+        function.cache_clear()
+
+
 def sides_of(data: DataSettings, source: Source) -> tuple[Dataset, Dataset]:
     """The images to train on, and those to test on."""
     return source.sides(indexed(data.folders, data.format)[0]) or _partition(data)

@@ -1,0 +1,76 @@
+"""Training on one's own images: naming and saving a run, saying what is to come, and running it."""
+
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mocodet.core.errors import InputError
+from mocodet.core.files import StrPath
+from mocodet.core.protocols import PROTOCOLS
+from mocodet.workflow import launch
+from mocodet.workflow.config import Config, load_config
+from mocodet.workflow.estimate import minutes
+from mocodet.workflow.planning.downloads import missing_models
+from mocodet.workflow.planning.index import indexed
+from mocodet.workflow.planning.inputs import forget_data, sides_of
+from mocodet.workflow.planning.plan import Plan
+from mocodet.workflow.planning.sources import source_of
+from mocodet.workflow.saved import NAME, merge, save_run, saved_runs
+
+DEFAULTS = {"baseline": {"source": "train"}}
+PEDESTRIAN_DEFAULTS = {"baseline": {"source": "hog-lbp"}, "data": {"protocol": "caltech"}}
+
+
+def train_on(datasets: Sequence[StrPath], name: str | None, given: Mapping[str, Any], cores: int) -> Path:
+    """Train on some folders with the `given` settings, and return the file of the run's figures."""
+    if not datasets:
+        raise InputError("no data set was given")
+    first, *more = (Path(folder).resolve() for folder in datasets)
+    if not name:
+        name = re.sub(r"[^\w.+-]+", "-", first.name).strip(".+-")
+        check_free(name, lambda saved: Path(saved).resolve() == first)
+    given = merge(given, {"data": {"folder": str(first), "more": list(map(str, more))}})
+    forget_data()
+    data = load_config({}, {name: given}).run(name).data
+    pedestrians = indexed(data.folders, data.format)[0].format == "caltech"
+    return train(name, given, PEDESTRIAN_DEFAULTS if pedestrians else DEFAULTS, cores)
+
+
+def train(name: str, given: Mapping[str, Any], defaults: Mapping[str, Any], cores: int) -> Path:
+    """`given` settings replace those that are saved, and `defaults` only fill in for missing ones."""
+    with launch.locked() as lock:
+        saved, folder = saved_runs(name).get(name, {}), Path("results", name)
+        settings = merge(saved if "extends" in saved else merge(defaults, saved), given)
+        config = load_config({}, {name: settings})
+        print(_outlook(config, name, cores), file=sys.stderr)
+        save_run(name, settings)
+        final = folder / PROTOCOLS[config.run(name).data.protocol].final_file
+        launch.launch([final], cores, folder / "snakemake.log", lock)
+    return final
+
+
+def check_free(name: str, is_same_data: Callable[[str], bool]) -> None:
+    """Refuse a folder of `results/` that holds anything but a run on this data, or a config for one."""
+    if name not in ("", "cache", "tables"):
+        data = saved_runs(name).get(name, {}).get("data")
+        if isinstance(data, dict) and "folder" in data:
+            if is_same_data(str(data["folder"])):
+                return
+        elif {path.name for path in Path("results", name).glob("[!.]*")} <= {NAME}:
+            return
+    raise InputError(f"results/{name} is in use for something else; choose a --name")
+
+
+def _outlook(config: Config, name: str, cores: int) -> str:
+    """It also finds every fault in the settings and the data."""
+    run = config.run(name)
+    training, test = sides_of(run.data, source_of(run))
+    lines = [f"{training.format} format: {len(training.images)} training and {len(test.images)} test images"]
+    if not missing_models(run, config.downloads):
+        lines.append(f"Classes: {', '.join(Plan(run).record.inputs.labels)}")
+        lines.append(
+            f"From scratch this takes about {minutes(run, training, test, cores)} min on {cores} cores"
+        )
+    return "\n".join(lines)
