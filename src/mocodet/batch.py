@@ -27,7 +27,7 @@ MAX_THREADS = 4  # threads start at once, but take turns outside the kernels
 ENDLESS = sys.maxsize  # the length of a stream that does not tell its own
 
 T = TypeVar("T")
-Memory = Callable[[Sequence[int]], int]  # the bytes for an image of some size and name
+Memory = Callable[[Sequence[int]], int]  # the bytes for an image of some size
 
 
 @dataclass(frozen=True, eq=False)

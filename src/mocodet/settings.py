@@ -71,7 +71,7 @@ class WorkingSizeSettings(Settings):
 
 class ScanSettings(Settings):
     fast: bool = False
-    floor: float = -1.0
+    floor: float | None = None
     at_least: PositiveInt = 4
     at_most: PositiveInt | None = None
     likely: float | None = None

@@ -23,6 +23,7 @@ from mocodet.features.pyramid import Sampling, build_pyramid
 from mocodet.features.working_size import Picture, WorkingSize
 from mocodet.settings import ScanSettings
 
+FLOOR = -1.0  # of candidates
 LIKELY = -1.0  # the SVM's margin; of a model that was trained on few images, such a window is often right
 SAME_PLACE = 0.5  # the IoU above which a window repeats a better one
 PIECE = 600  # candidates whose part maps are made at once, at a quarter of a megabyte each
@@ -40,7 +41,7 @@ class ScanEvidence:
     def __init__(self, picture: Picture, settings: ScanSettings, scan: Scan) -> None:
         self._scan, self._picture, self._settings = scan, picture, settings
         pyramid, self._benchmark = scan.pyramid, scan.scorer.model.benchmark_threshold
-        self._windows = windows = scan.windows(min(self._benchmark, settings.floor))
+        self._windows = windows = scan.windows(min(self._benchmark, _floor(settings)))
         self._loose = _chosen(windows, settings)
         self.candidates = picture.restored(as_candidates(scan, self._loose))
         self.grid = Grid(np.array(pyramid.size), pyramid.cell / pyramid.scales[pyramid.interval :])
@@ -119,10 +120,14 @@ class Dpm(Baseline):
         return map(partial(ScanEvidence, picture, settings), self.scans(picture.pixels, settings.fast))
 
 
+def _floor(settings: ScanSettings) -> float:
+    return FLOOR if settings.floor is None else settings.floor
+
+
 def _chosen(windows: Windows, settings: ScanSettings) -> Windows:
     """The candidates, best first. `at_most` bounds repeats and unlikely windows, and so no crowd."""
     loose = windows[suppress(windows.box, windows.score, settings.overlap, iou=True, inclusive=True)]
-    loose = loose[: max(settings.at_least, (loose.score > settings.floor).sum())]
+    loose = loose[: max(settings.at_least, (loose.score > _floor(settings)).sum())]
     if settings.at_most is None or len(loose) <= settings.at_most:
         return loose
     distinct = suppress(loose.box, -np.arange(len(loose)), SAME_PLACE, iou=True, inclusive=True)

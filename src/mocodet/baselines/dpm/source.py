@@ -21,6 +21,8 @@ from mocodet.jobs.planner import Planner
 from mocodet.jobs.run import RunSettings
 from mocodet.settings import ScanSettings
 
+# Mining holds the background to -1, and with it the objects that look like unlabelled ones.
+TRAINED_FLOOR = -1.2
 MINING, RELABELLING = 0.2, 0.004  # CPU seconds a megapixel, and an object
 
 
@@ -94,6 +96,10 @@ class Trained(DpmSource):
         if self.architecture.parts:
             latest = plan.add(PartsJob(roots=latest, parts=self.architecture.parts, **shared))
         return plan.all(plan.add(ModelJob(previous=latest, folds=run.folds, **shared)))
+
+    def scan_settings(self, run: RunSettings) -> ScanSettings:
+        floor = TRAINED_FLOOR if run.scan.floor is None else run.scan.floor
+        return super().scan_settings(run).model_copy(update={"floor": floor})
 
     def working_size(self, training: Dataset, labels: list[str]) -> WorkingSize:
         objects = training.objects.merge(training.images, on="image")
