@@ -19,7 +19,7 @@ demo: install
 	$(BIN)/mocodet demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 test-slow: install
 	$(BIN)/pip install --quiet --editable '.[dev,learned,slow,reference]'

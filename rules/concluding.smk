@@ -4,10 +4,9 @@ from mocodet.evolve.decision import Decision
 from mocodet.core.protocols import PROTOCOLS
 from mocodet.workflow.delivery.comparison import TableJob
 from mocodet.workflow.delivery.conclusion import ConclusionJob
-from mocodet.workflow.delivery.deliver import DETECTOR, REPORT, TABLES, DeliveryJob, delivered
+from mocodet.workflow.delivery.deliver import DETECTOR, REPORT, TABLES, DeliveryJob, ReportJob, delivered
 from mocodet.workflow.delivery.links import StageJob
 from mocodet.workflow.delivery.pruning import PruneJob, asked_for
-from mocodet.workflow.delivery.report import ReportJob
 from mocodet.workflow.planning.downloads import DownloadJob
 
 

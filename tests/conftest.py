@@ -10,6 +10,15 @@ import pytest
 from mocodet.features.backbone.weights import EXTRA
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a finished run, or a file's fixtures, stay in one process, which makes those once."""
+    for item in items:
+        shares_a_run = {"finished", "demo"} & set(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("runs" if shares_a_run else item.nodeid.partition(".py")[0]))
+    items.sort(key=lambda item: "workflow" not in item.path.parts)  # the longest start first
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The third-party test data. Without it a test skips, except in CI, where it fails."""

@@ -59,4 +59,5 @@ def save_tile_boxes(boxes: "pd.DataFrame", tiles: "pd.DataFrame") -> Path:
 def save_boxes(boxes: "pd.DataFrame", names: np.ndarray) -> Path:
     """Sorted by image, and with each image's place among `names` instead of its name."""
     numbered = boxes.assign(image=boxes["image"].map({name: k for k, name in enumerate(names)}))
+    numbered[CORNERS] += 0.0  # a -0.0 would give the same boxes another name
     return save_table(numbered.sort_values("image", kind="stable").to_dict("list"))

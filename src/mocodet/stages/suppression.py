@@ -21,6 +21,7 @@ from mocodet.stages.stage import Stage
 
 VOTE_TEMPERATURE = 1.5  # a voter's weight falls by a factor of e for this much logit
 OVERLAPS, VOTINGS = (0.15, 0.3, 0.45, 0.6), (0.4, 0.55, 0.7, None)  # what `auto` chooses from
+CLEAR = 2  # standard errors; by one, some of a dozen rules would gain through chance alone
 MAX_IMAGES, RESAMPLES = 2000, 30  # to choose on
 
 
@@ -76,7 +77,7 @@ def choose_rule(
 ) -> Rule:
     """What `settings` leave open, from one class's out-of-fold candidates in the images that are `training`.
 
-    Of the rules whose gain over the default exceeds its standard error, it takes the one with most to spare.
+    Of the rules that clearly gain over the default, it takes the one with most to spare.
     """
     fixed = {name: value for name, value in settings if value != "auto"}
     rules = [Rule(**fixed)]
@@ -88,7 +89,7 @@ def choose_rule(
         return rules[0]
     merits = np.nan_to_num(list(map(_judge(found, truth, training, protocol), rules)))
     gains = merits - merits[0]
-    return rules[np.argmax(gains[:, 0] - gains[:, 1:].std(axis=1))]
+    return rules[np.argmax(gains[:, 0] - CLEAR * gains[:, 1:].std(axis=1))]
 
 
 def _judge(

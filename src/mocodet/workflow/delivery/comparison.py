@@ -13,7 +13,6 @@ from mocodet.jobs.steps import load_step
 from mocodet.jobs.wholes import Wholes
 from mocodet.learners.folds import UNSEEN, generator
 from mocodet.report.comparison import MEAN, compare
-from mocodet.report.plot import plot_comparison
 from mocodet.workflow.config import Table
 from mocodet.workflow.delivery.conclusion import NOTHING, Conclusion
 from mocodet.workflow.planning.record import Record
@@ -47,6 +46,8 @@ class TableJob(Job):
 
 
 def _write(rows: pd.DataFrame, table: Table, out: Path) -> None:
+    from mocodet.report.plot import plot_comparison  # planning does without matplotlib
+
     published = {
         name: variant.published_by_class | {MEAN: variant.published}
         for name, variant in table.variants.items()

@@ -30,6 +30,17 @@ def delivered(protocol: Protocol) -> list[str]:
     return [protocol.final_file, f"{protocol.column}.csv", *TABLES, DETECTOR, REPORT]
 
 
+class ReportJob(Job):
+    name = "report"
+
+    conclusion: Path
+
+    def run(self, out: Path) -> None:
+        from mocodet.workflow.delivery.report import write_report  # planning does without matplotlib
+
+        write_report(out, Conclusion(self.conclusion))
+
+
 class DeliveryJob(Job):
     name = "delivery"
 

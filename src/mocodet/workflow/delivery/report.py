@@ -20,7 +20,6 @@ from mocodet.data.caltech_results import read_results
 from mocodet.data.images import load_image
 from mocodet.features.tiles import Tile
 from mocodet.features.working_size import picture_of
-from mocodet.jobs.job import Job
 from mocodet.jobs.pictures import shard_files
 from mocodet.metrics.caltech import standardised
 from mocodet.metrics.rows import mean_figure
@@ -31,15 +30,6 @@ from mocodet.workflow.planning.index import read_summary
 
 MAX_CLASSES = 40  # in charts and pictures; tables have all
 MAPS, TOPICS = 3, 12
-
-
-class ReportJob(Job):
-    name = "report"
-
-    conclusion: Path
-
-    def run(self, out: Path) -> None:
-        write_report(out, Conclusion(self.conclusion))
 
 
 def write_report(out: Path, done: Conclusion) -> None:
