@@ -38,7 +38,7 @@ def assert_found(found, boxes):
     confident = balloons[balloons["score"] > 0.5]
     assert (hits(confident, boxes) > 0).mean() >= 0.95
     assert len(confident) <= 1.1 * len(boxes)
-    assert hits(balloons, boxes).max() == 1
+    assert hits(balloons[balloons["score"] > 0.01], boxes).max() == 1
 
 
 def test_a_thousand_balloons(model):

@@ -9,7 +9,7 @@ from mocodet.learners.folds import UNSEEN
 from mocodet.learners.linear import sigmoid
 from mocodet.metrics.rows import class_figures
 from mocodet.stages.class_context import ClassContext
-from mocodet.stages.probability import Probability
+from mocodet.stages.probability import Probability, best_threshold
 from mocodet.stages.refinement import RefinementSettings, refine, train_refinement
 from mocodet.stages.suppression import Rule, SuppressionSettings, choose_rule
 from mocodet.stages.topic_context import TopicContext, TopicContextSettings
@@ -126,3 +126,9 @@ def test_the_stored_threshold_is_nearly_the_best_one_for_new_images(rarity):
         return 2 * real[scores > threshold].sum() / ((scores > threshold).sum() + real.sum())
 
     assert f1(stage.thresholds["cat"]) > max(map(f1, np.arange(0.01, 1, 0.01))) - 0.01 > f1(0.5)
+
+
+def test_where_any_threshold_is_perfect_it_is_a_half():
+    images = np.arange(IMAGES)
+    found = Detections(images, np.where(images < 12, 30.0, -9), BOXES)
+    assert best_threshold(found, truth_of(BOXES, images[:12])) == 0.5

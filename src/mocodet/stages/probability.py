@@ -20,6 +20,7 @@ from mocodet.stages.rescoring import Rescoring, RescoringJob
 L2 = 1
 LOGITS = np.linspace(-4, 4, 81)  # the thresholds to choose from: probabilities of 0.02 to 0.98
 SOFTNESS = 0.25  # in logits
+TIE = 0.001  # of F1
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class ProbabilityJob(RescoringJob):
 def best_threshold(found: Detections, truth: Truth) -> float:
     """The probability above which detections, whose scores are logits, have the best F1.
 
-    One near a threshold counts in part. That keeps the choice off chance peaks, and in the middle of a gap.
+    One near a threshold counts in part. That keeps the choice off chance peaks. A tie goes towards 0.5.
     """
     outcome = outcomes(found, truth)
     right, scores = (outcome == TRUE)[outcome != IGNORED], found.score[outcome != IGNORED]
@@ -75,4 +76,6 @@ def best_threshold(found: Detections, truth: Truth) -> float:
         passed = sigmoid((scores - threshold) / SOFTNESS)
         return 2 * passed[right].sum() / (passed.sum() + truth.counts.sum())
 
-    return round(float(sigmoid(max(LOGITS, key=f1))), 3)
+    merits = np.array(list(map(f1, LOGITS)))
+    as_good = LOGITS[merits >= merits.max() - TIE]
+    return round(float(sigmoid(min(as_good, key=abs))), 3)
