@@ -152,8 +152,7 @@ class _Images:
     def size_of(self, name: str) -> tuple[int, int]:
         if "width" in self.table:
             return self.table.at[name, "width"], self.table.at[name, "height"]
-        info = inspect_image(self.root / self.by_name[name])
-        return info.size[::-1] if info.sideways else info.size
+        return inspect_image(self.root / self.by_name[name]).upright_size
 
     def _candidates(self, written: str, is_id: bool) -> list[Path]:
         if is_id and (written in self.by_id or written.isdigit()):

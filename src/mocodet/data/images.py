@@ -39,6 +39,11 @@ class ImageInfo:
     sideways: bool  # whether the EXIF orientation swaps them
     digest: str
 
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        """Width and height once the EXIF orientation is applied."""
+        return self.size[::-1] if self.sideways else self.size
+
 
 def load_image(source: ImageSource, upright: bool = True) -> np.ndarray:
     """A file, PIL image or array as C-contiguous uint8 RGB (H, W, 3). Transparency is dropped.

@@ -22,7 +22,7 @@ def with_negatives(dataset: Dataset, folder: Path) -> Dataset:
             notes.append(f"{folder / file}: not taken as a negative, as it repeats another image")
             continue
         seen.add(info.digest)
-        name, size = f"(negatives)/{file.as_posix()}", info.size[::-1] if info.sideways else info.size
+        name, size = f"(negatives)/{file.as_posix()}", info.upright_size
         rows.append((name, str(path), *size, True, "train", name, info.digest))
     images = pd.DataFrame([*dataset.images.itertuples(index=False), *rows], columns=dataset.images.columns)
     return replace(dataset, images=images.sort_values("image", ignore_index=True), notes=tuple(notes))

@@ -52,8 +52,7 @@ def write_prelabels(
         (folder / layout.images).mkdir(exist_ok=True)
         for name, image, found in images:
             copy = _copy(image, folder / layout.images, _take_stem(name, taken))
-            info = inspect_image(copy)
-            size = info.size[::-1] if info.sideways else info.size
+            size = inspect_image(copy).upright_size
             labelled.append(Labelled(copy.name, *size, _boxes(found, size)))
         for name, text in layout.files(labelled, labels):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -63,7 +63,7 @@ def _text(size: Size) -> str:
 
 def _oriented(entry: Entry, info: ImageInfo, notes: list[str]) -> Frame:
     """The upright image, unless the recorded size is that of the stored one."""
-    size, upright = (info.size[::-1] if info.sideways else info.size), True
+    size, upright = info.upright_size, True
     if (
         info.sideways
         and entry.size

@@ -19,14 +19,16 @@ MAX_SCENES = 12_000  # more training images than this are thinned, to bound the 
 
 def plan_scenes(plan: Planner, vectors: Path, l2: float, scale: float) -> Path:
     """`vectors` are shards with a vector for each image, whose length is about `scale`."""
-    inputs = plan.inputs
-    labelled: dict[str, Any] = {
-        "images": inputs.images,
-        "boxes": inputs.training_boxes,
-        "labels": inputs.scanned,
-    }
     return plan.add(
-        ScenesJob(vectors=plan.all(vectors), l2=l2, scale=scale, folds=plan.run.folds, **labelled)
+        ScenesJob(
+            vectors=plan.all(vectors),
+            images=plan.inputs.images,
+            boxes=plan.inputs.training_boxes,
+            labels=plan.inputs.scanned,
+            l2=l2,
+            scale=scale,
+            folds=plan.run.folds,
+        )
     )
 
 

@@ -13,10 +13,9 @@ from mocodet.settings import Settings
 from mocodet.stages.order import STAGES
 from mocodet.workflow.code import HOME
 from mocodet.workflow.saved import checked_name, merge, read_yaml, saved_names, saved_runs
-from mocodet.workflow.written import WrittenRuns, override
+from mocodet.workflow.written import Raw, WrittenRuns, override
 
 S = TypeVar("S", bound=Settings)
-Raw = Mapping[str, Any]
 
 
 class _Checked(RunSettings):

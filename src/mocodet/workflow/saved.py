@@ -13,6 +13,7 @@ from mocodet.core.files import write_text
 from mocodet.workflow.code import HOME
 
 NAME = "config.yaml"
+RESERVED = ("cache", "tables")  # the folders of `results/` that are no run's
 
 
 def saved_names() -> list[str]:
@@ -53,7 +54,7 @@ def save_run(name: str, changes: Mapping[str, Any]) -> None:
 
 
 def checked_name(name: str, where: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]*", name) or name in ("cache", "tables"):
+    if not re.fullmatch(r"\w[\w.+-]*", name) or name in RESERVED:
         raise InputError(f"config: {where}: {name!r} cannot name a folder in results/")
     return name
 

@@ -17,7 +17,7 @@ from mocodet.workflow.planning.index import indexed
 from mocodet.workflow.planning.inputs import forget_data, sides_of
 from mocodet.workflow.planning.plan import Plan
 from mocodet.workflow.planning.sources import source_of
-from mocodet.workflow.saved import NAME, merge, save_run, saved_runs
+from mocodet.workflow.saved import NAME, RESERVED, merge, save_run, saved_runs
 
 DEFAULTS = {"baseline": {"source": "train"}}
 PEDESTRIAN_DEFAULTS = {"baseline": {"source": "hog-lbp"}, "data": {"protocol": "caltech"}}
@@ -53,7 +53,7 @@ def train(name: str, given: Mapping[str, Any], defaults: Mapping[str, Any], core
 
 def check_free(name: str, is_same_data: Callable[[str], bool]) -> None:
     """Refuse a folder of `results/` that holds anything but a run on this data, or a config for one."""
-    if name not in ("", "cache", "tables"):
+    if name and name not in RESERVED:
         data = saved_runs(name).get(name, {}).get("data")
         if isinstance(data, dict) and "folder" in data:
             if is_same_data(str(data["folder"])):
