@@ -46,7 +46,15 @@ def test_a_training_row_is_scored_by_its_own_fold_alone():
 def test_a_group_stays_in_one_fold():
     folds = assign_folds(np.tile(np.arange(30), 2), 3, seed=0)
     assert (folds[:30] == folds[30:]).all()
-    assert np.bincount(folds).tolist() == [20, 20, 20]
+    assert set(folds) == {0, 1, 2}
+
+
+def test_added_images_move_no_other_to_another_fold():
+    names = np.array([f"{number:04}" for number in range(1020)])
+    before, after = assign_folds(names[20:], 3, seed=0), assign_folds(names, 3, seed=0)
+    assert (before == after[20:]).all()
+    np.testing.assert_allclose(np.bincount(after), 340, rtol=0.1)
+    assert (assign_folds(names, 3, seed=1) != after).mean() > 0.5
 
 
 def test_recentring_removes_each_fold_s_offset():

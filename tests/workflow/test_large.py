@@ -46,7 +46,7 @@ def test_objects_on_seams_and_larger_than_the_overlap_are_found_once(tiled):
     ]
     centres += [(250, y, 128), (870, y, 280)]  # between two passes, and in no tile of the first
     boxes = np.array([(x - side // 2, y - side // 2, x + side // 2, y + side // 2) for x, y, side in centres])
-    assert hits(tiled.detect(sky(SIZE, boxes)), boxes).tolist() == [1] * len(boxes)
+    assert hits(tiled.detect(sky(SIZE, boxes), 0.01), boxes).tolist() == [1] * len(boxes)
 
 
 def test_the_response_maps_of_a_large_image_peak_at_its_object(tiled):

@@ -1,5 +1,6 @@
 import json
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from mocodet.jobs.pictures import load_pictures, shard_files
 from mocodet.jobs.shards import class_groups, class_rows, describe_shard, gather, scanned_shards
 from mocodet.settings import ScanSettings
 from mocodet.workflow.config import Run
+from mocodet.workflow.planning.inputs import shard_bounds
 from mocodet.workflow.planning.plan import Plan
 
 
@@ -74,3 +76,16 @@ def test_the_saved_plan_lists_its_shards_in_the_order_of_its_images(tmp_path, mo
     inputs = json.loads(Plan(run).save("ordered").read_bytes())["inputs"]
     stems = [Path(path).stem for shard in inputs["shards"] for path, *_ in shard_files(shard)]
     assert stems == read_images(inputs["images"]).name.tolist()
+
+
+def test_shards_are_near_their_size_and_an_added_image_changes_only_its_own():
+    def shards(names):
+        return [tuple(names[start:stop]) for start, stop in pairwise(shard_bounds(names, 160))]
+
+    names = [f"{number:06}" for number in range(5000)]
+    before = shards(names)
+    assert [name for shard in before for name in shard] == names
+    assert all(120 <= len(shard) <= 200 for shard in before[:-1])
+    after = shards(sorted([*names, *(f"{name}b" for name in names[::1000])]))
+    assert len(set(before) - set(after)) == 5
+    assert shard_bounds(names[:3], 1) == [0, 1, 2, 3]

@@ -29,7 +29,7 @@ def test_the_evolved_detector_beats_its_baseline_and_detect_agrees(demo):
     assert means["iteration-1"] > means["appearance"] + 5
     assert "iteration" in mocodet.load(demo / "results/demo/detector.h5").chains[0].stage_names
     split = demo.table("demo/split.csv")
-    assert split["split"].value_counts().to_dict() == {"train": 48, "test": 12}
+    assert split["split"].value_counts().to_dict() == {"train": 46, "test": 14}
     names = split["image"][split["split"] == "test"][:4]
     assert_detect_agrees(demo, "demo", [demo / f"results/demo/images-60/{name}.jpg" for name in names])
 

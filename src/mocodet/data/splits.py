@@ -1,13 +1,15 @@
 """Grouping the versions of one photograph, and giving each image one split."""
 
 import hashlib
-from collections import Counter
+from bisect import bisect
 from collections.abc import Sequence
 from pathlib import Path
 
 from mocodet.data.entries import Entry
 
 SEEDED = "no test images are given, so a seeded split holds out"  # how the note on it starts
+FEWEST = 3  # groups in each part of a seeded split, if there are that many
+_ROBOFLOW = ".rf."  # what follows it in a name differs between the versions of a photograph
 _PRECEDENCE = ("test", "val", "train")
 
 
@@ -26,15 +28,33 @@ def given_splits(entries: Sequence[Entry], notes: list[str]) -> list[str] | None
 
 
 def seeded_splits(groups: Sequence[str], fifth: int = 0) -> list[str]:
-    """Hold out a fifth of the images as the test split: whole groups, in the order of their hashes."""
-    sizes = Counter(groups)
-    shuffled = sorted(sizes, key=lambda group: hashlib.sha256(ascii(group).encode()).digest())
-    held_out, count = set(), 0
-    for group in shuffled if fifth else shuffled[:-1]:  # the first fifth always leaves some to train on
-        if 5 * count // len(groups) == fifth:
-            held_out.add(group)
-        count += sizes[group]
-    return ["test" if group in held_out else "train" for group in groups]
+    """Hold out about a fifth of the groups as the test split. A lone group is trained on."""
+    if len(set(groups)) == 1:
+        return ["train"] * len(groups)
+    return ["test" if part == fifth else "train" for part in seeded_parts(groups, 5)]
+
+
+def seeded_parts(groups: Sequence[str], parts: int, salt: str = "") -> list[int]:
+    """Share the groups out by the lot of each, so that adding or removing one moves no other.
+
+    Only a part that would have fewer than FEWEST takes groups from its neighbours.
+    """
+    lots = {group: lot(salt + group.partition(_ROBOFLOW)[0]) for group in groups}
+    order = sorted(lots, key=lambda group: (lots[group], group))
+    drawn, fewest = sorted(lots.values()), min(FEWEST, max(len(order) // parts, 1))
+    part_of: dict[str, int] = {}
+    start = 0
+    for part in range(parts):
+        latest = len(order) - fewest * (parts - 1 - part)
+        stop = max(min(bisect(drawn, (part + 1) / parts), latest), start + fewest)
+        part_of |= dict.fromkeys(order[start:stop], part)
+        start = stop
+    return [part_of[group] for group in groups]
+
+
+def lot(name: str) -> float:
+    """A number from 0 to 1 that looks random, and depends on nothing but the name."""
+    return int.from_bytes(hashlib.sha256(ascii(name).encode()).digest()) / 2**256
 
 
 def photograph_groups(
@@ -54,7 +74,7 @@ def photograph_groups(
 
     first_with: dict[str, str] = {}
     for name, path, digest, group in zip(names, paths, digests, groups or digests, strict=True):
-        original, mark, _ = path.name.partition(".rf.")
+        original, mark, _ = path.name.partition(_ROBOFLOW)
         for trait in {digest, group, original + mark if mark else digest}:
             first, second = sorted([find(name), find(first_with.setdefault(trait, name))])
             leader[second] = first

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mocodet.data.splits import seeded_parts
 from mocodet.learners.linear import Linear, fit_logistic, sigmoid
 
 UNSEEN = -1  # the fold of an image that is not a training image
@@ -23,9 +24,8 @@ def generator(seed: int, *purpose: str | int) -> np.random.Generator:
 
 
 def assign_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """A fold for each image, the same for all images of a group."""
-    names, group = np.unique(groups, return_inverse=True)
-    return (generator(seed, "folds").permutation(len(names)) % folds)[group]
+    """A fold for each image, the same for all images of a group, and whichever other images there are."""
+    return np.array(seeded_parts(list(map(str, groups)), folds, salt=f"folds {seed}:"), np.int64)
 
 
 def training_rows(fold: np.ndarray, held_out: int) -> np.ndarray:

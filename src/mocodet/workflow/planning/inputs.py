@@ -5,7 +5,6 @@ test labels, and nothing that is learned reads the latter.
 """
 
 import logging
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -19,6 +18,7 @@ from mocodet.baselines.source import Source
 from mocodet.core.errors import InputError
 from mocodet.data.dataset import Dataset
 from mocodet.data.negatives import with_negatives
+from mocodet.data.splits import lot
 from mocodet.features.working_size import WorkingSize
 from mocodet.jobs.annotations import save_boxes, save_tile_boxes
 from mocodet.jobs.cache import digest, save_table
@@ -144,9 +144,23 @@ def _shards(
     images = tiles.assign(memory=list(map(memory, sizes, shapes)))
     shards = {}
     for _, members in images.groupby(column):
-        for rows in np.array_split(np.arange(len(members)), math.ceil(len(members) / size)):
-            shard = members.iloc[rows]
+        names = members["image"] + " " + members["tile"].astype(str)
+        for start, stop in pairwise(shard_bounds(list(names), size)):
+            shard = members.iloc[start:stop]
             name = digest(shard[["image", "digest", "upright", "tile"]].to_dict("list"))
             save_table(shard[["path", "upright", "tile", "memory"]].to_dict("list"), name)
             shards[name] = shard
     return shards
+
+
+def shard_bounds(names: list[str], size: int) -> list[int]:
+    """Cut a list into runs within a quarter of `size`; the last may be shorter.
+
+    Of the names that could start the next run, the one with the lowest lot does. So a name that is
+    added or removed rarely changes any run but its own.
+    """
+    lots, slack, bounds = np.array([lot(f"shard {name}") for name in names]), size // 4, [0]
+    while len(names) - bounds[-1] > size + slack:
+        first = bounds[-1] + size - slack
+        bounds.append(first + int(lots[first : first + 2 * slack + 1].argmin()))
+    return [*bounds, len(names)]
