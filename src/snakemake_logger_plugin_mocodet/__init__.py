@@ -10,7 +10,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 
 class LogHandler(LogHandlerBase):
-    """Announces progress and errors. Snakemake's own text goes where it would without it."""
+    """Announces the planned jobs and errors. Snakemake's own text goes where it would without it."""
 
     writes_to_stream = writes_to_file = needs_rulegraph = False
     has_filter = has_formatter = True
@@ -19,8 +19,9 @@ class LogHandler(LogHandlerBase):
         from mocodet.jobs.events import Event  # every workflow in this environment imports the plug-in
 
         facts = vars(record)
-        if facts.get("event") == LogEvent.PROGRESS:
-            Event("progress", f"{facts['done']} of {facts['total']} jobs done so far").announce()
+        if facts.get("event") == LogEvent.RUN_INFO and "stats" in facts:
+            jobs = {rule: count for rule, count in facts["stats"].items() if rule != "total"}
+            Event("planned", jobs=jobs).announce()
         elif facts.get("event") == LogEvent.JOB_ERROR:
             Event("failure", f"a job of the rule {facts['rule_name']} failed").announce()
         elif facts.get("event") == LogEvent.ERROR:

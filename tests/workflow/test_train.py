@@ -37,7 +37,7 @@ def test_the_evolved_detector_beats_its_baseline_and_detect_agrees(demo):
 def test_each_training_stage_is_scored_in_its_log(demo):
     for stage in ("roots", "parts", "model"):
         (log,) = demo.folder.glob(f"results/cache/{stage}/*/wheel.log")
-        assert re.search(r"AP \d+\.\d against \d+ hard negatives", log.read_text())
+        assert re.search(r"training AP \d+\.\d against \d+ hard negatives", log.read_text())
 
 
 def test_plain_snakemake_goes_on_from_the_saved_run(demo, tmp_path):

@@ -9,10 +9,17 @@ FOLLOWED = "MOCODET_FOLLOWED"  # set in the environment by that command
 
 
 class Event(NamedTuple):
-    """`progress` may be skipped and a `verdict` may not. A `fault` is the user's, and a `failure` is not."""
+    """A `fault` is the user's, and a `failure` is not. A `verdict` is a line that the user should see.
 
-    kind: Literal["progress", "verdict", "fault", "failure"]
-    text: str
+    `planned` has the `jobs` of each rule, as far as the next checkpoint. `progress` has the `share` of
+    a job that is done, with the job's `rule`, and its output as the `text`.
+    """
+
+    kind: Literal["planned", "progress", "verdict", "fault", "failure"]
+    text: str = ""
+    rule: str = ""
+    share: float = 0
+    jobs: dict[str, int] | None = None
 
     def announce(self) -> None:
         if FOLLOWED in os.environ:
@@ -29,3 +36,8 @@ class Event(NamedTuple):
 
 
 VERDICT = {"verdict": True}  # the `extra` of a log message that is one
+
+
+def done(share: float) -> dict[str, float]:
+    """The `extra` of a log message that tells how much of the whole job is done, from 0 to 1."""
+    return {"share": float(share)}

@@ -28,9 +28,12 @@ def main(location: str, out: str, log_file: str, record: str | None = None) -> i
     output = Path(out)
     job = kind.model_validate_json(record) if record else Spec.read(output.parent).job(kind, output.stem)
     title = f"{job.name} {job.label}" if isinstance(job, ClassJob) else job.name
+    progress = Event("progress", out, job.name)
     try:
-        _start_log(title, log_file)
+        _start_log(title, log_file, progress)
+        progress.announce()
         job.run(output)
+        progress._replace(share=1).announce()
     except InputError as error:
         log.error("error: %s", error)
         Event("fault", str(error)).announce()
@@ -45,23 +48,25 @@ def main(location: str, out: str, log_file: str, record: str | None = None) -> i
     return 1
 
 
-class _Progress(logging.Handler):
-    def __init__(self, title: str) -> None:
+class _Announcer(logging.Handler):
+    """Passes on the verdicts and the share that is done. All else is for the log alone."""
+
+    def __init__(self, progress: Event) -> None:
         super().__init__()
-        self._title = title
+        self._progress = progress
 
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "verdict"):
             Event("verdict", record.getMessage()).announce()
-        elif record.levelno == logging.INFO:
-            Event("progress", f"{self._title}: {record.getMessage()}").announce()
+        if hasattr(record, "share"):  # a share of 1 says that the output is there
+            self._progress._replace(share=min(record.share, 0.99)).announce()
 
 
-def _start_log(title: str, file: str) -> None:
+def _start_log(title: str, file: str, progress: Event) -> None:
     logging.basicConfig(
         format="%(asctime)s {}: %(message)s".format(title.replace("%", "%%")),
         datefmt="%H:%M:%S",
-        handlers=[logging.FileHandler(file, "w", "utf-8"), logging.StreamHandler(), _Progress(title)],
+        handlers=[logging.FileHandler(file, "w", "utf-8"), logging.StreamHandler(), _Announcer(progress)],
         force=True,
     )
     log.setLevel(logging.INFO)

@@ -4,7 +4,6 @@ import fcntl
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +12,8 @@ from mocodet.core.errors import InputError
 from mocodet.jobs.cache import CACHE
 from mocodet.jobs.events import FOLLOWED, Event
 from mocodet.workflow.code import HOME
-
-QUIET_SECONDS = 15  # between two lines of progress
+from mocodet.workflow.progress.display import Display
+from mocodet.workflow.progress.forecast import Forecast
 
 
 @contextmanager
@@ -37,10 +36,13 @@ def locked() -> Iterator[int]:
         yield file.fileno()
 
 
-def launch(targets: Sequence[Path], cores: int, log: Path, lock: int | None = None) -> None:
+def launch(
+    targets: Sequence[Path], cores: int, log: Path, lock: int | None = None, forecast: Forecast | None = None
+) -> None:
     """Make `targets` on this machine. Outputs are atomic, so the same call goes on after any interruption.
 
-    Snakemake holds the `lock` too, as it may outlive this process.
+    Snakemake holds the `lock` too, as it may outlive this process. Without a `forecast`, the progress
+    shows only the stage.
     """
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(HOME / "Snakefile"), "--nolock"]
     command += ["--workflow-profile", str(HOME / "profiles/default"), "--logger", "mocodet"]
@@ -48,6 +50,7 @@ def launch(targets: Sequence[Path], cores: int, log: Path, lock: int | None = No
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SNAKEMAKE_")}
     with (
         log.open("wb") as file,
+        Display(forecast) as display,
         subprocess.Popen(
             command,
             stdout=subprocess.PIPE,
@@ -59,26 +62,25 @@ def launch(targets: Sequence[Path], cores: int, log: Path, lock: int | None = No
         ) as process,
     ):
         try:
-            trouble = _follow(filter(None, map(Event.parse, process.stdout or ())))
+            trouble = _follow(filter(None, map(Event.parse, process.stdout or ())), display)
         except BaseException:  # such as Ctrl-C, which Snakemake has got too if it came from the terminal
             process.terminate()
             process.communicate()
             raise
+        if not process.wait():
+            display.finish()
     if process.returncode and trouble and trouble.kind == "fault":
         raise InputError(trouble.text)
     if process.returncode:
         raise RuntimeError(f"{trouble.text if trouble else 'the workflow failed'}; {log} has more")
 
 
-def _follow(events: Iterable[Event]) -> Event | None:
+def _follow(events: Iterable[Event], display: Display) -> Event | None:
     """Show the progress, and return the first fault or failure."""
-    start = shown = time.monotonic()
     trouble = None
     for event in events:
         if event.kind in ("fault", "failure"):
             trouble = trouble or event
-        elif event.kind == "verdict" or time.monotonic() - shown > QUIET_SECONDS:
-            shown = time.monotonic()
-            minutes, seconds = divmod(int(shown - start), 60)
-            print(f"{minutes:3}:{seconds:02} {event.text}", file=sys.stderr, flush=True)
+        else:
+            display.note(event)
     return trouble

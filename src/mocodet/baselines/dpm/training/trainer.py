@@ -21,6 +21,7 @@ from mocodet.baselines.dpm.training.shapes import aspect_groups, part_count, roo
 from mocodet.baselines.dpm.training.templates import Background, face_one_way, warp
 from mocodet.core.errors import InputError
 from mocodet.core.rows import Truth, runs
+from mocodet.jobs.events import done
 from mocodet.learners.folds import UNSEEN
 from mocodet.learners.linear import fit_ridge
 from mocodet.metrics.voc import FALSE, TRUE, average_precision
@@ -97,7 +98,7 @@ class Trainer:
         """
         used = self.data.fold != fold
         c = self.c * len(used) / max(used.sum(), 1)
-        log.info("without fold %d", fold)
+        log.info("without fold %d", fold, extra=done((fold + 1) / (self.data.fold.max() + 2)))
         cache = cache.among(used).solved(c, self.rng)
         for tour in tours:
             cache = self._mine(cache, search, tour, c)
@@ -128,7 +129,7 @@ class Trainer:
         cache = Cache.empty(model)
         search = Search(model, self.data, self.objects, groups, self._revisited(tours))
         for number, tour in enumerate(tours, 1):
-            log.info("round %d of %d", number, count)
+            log.info("round %d of %d", number, count, extra=done((number - 1) / count))
             cache = self._mine(self._relabel(cache, search)[0], search, tour, self.c)
         return cache
 
@@ -170,14 +171,14 @@ class Trainer:
         """
         scorer, most, hardest = Scorer(cache.model), max(PER_IMAGE, BATCH // max(len(tour), 1)), -np.inf
         found: list[Example] = []
-        for done, image in enumerate(islice(cycle(tour), len(tour) + OVERTIME), 1):
+        for seen, image in enumerate(islice(cycle(tour), len(tour) + OVERTIME), 1):
             found += search.negatives(scorer, image, most, cache.typical_score)
-            far_off, toured = sum(1 + example.score for example in found) >= LOSS, done >= len(tour)
+            far_off, toured = sum(1 + example.score for example in found) >= LOSS, seen >= len(tour)
             if far_off or toured or len(found) >= BATCH:
                 known, cache = cache.column("key"), cache.extended(found, self.settings.negatives)
                 hardest = cache.column("score")[~np.isin(cache.column("key"), known)].max(initial=hardest)
                 cache = cache.solved(c, self.rng)
-                log.info("%d of %d images: %s", min(done, len(tour)), len(tour), _summary(cache))
+                log.info("%d of %d images: %s", min(seen, len(tour)), len(tour), _summary(cache))
                 scorer, found = Scorer(cache.model), []
             if toured and not far_off:
                 break
@@ -198,4 +199,5 @@ def _with_box_prediction(model: Model, positives: Sequence[Positive]) -> Model:
 def _summary(cache: Cache) -> str:
     scores, positive = cache.column("score"), cache.column("positive")
     ap = average_precision(scores, np.where(positive, TRUE, FALSE), int(positive.sum()), "voc12")
-    return f"AP {ap:.1f} against {(~positive).sum()} hard negatives; median object {cache.typical_score:.2f}"
+    negatives, typical = (~positive).sum(), cache.typical_score
+    return f"training AP {ap:.1f} against {negatives} hard negatives; median object {typical:.2f}"
