@@ -154,3 +154,15 @@ def test_testing_on_val_trains_on_train(folder):
     assert main(["train", "set", "--test", "val"]) == 0
     images = read_images(Plan(run("set")).record.inputs.images)
     assert (len(images), images.name[images.fold == UNSEEN].tolist()) == (9, ["008", "009", "010"])
+
+
+def test_training_images_that_become_test_images_are_announced(capsys):
+    assert main(["train", "rings"]) == 0
+    images = read_images(Plan(run("rings")).record.inputs.images)
+    rows = [f"{name},train" for name in images.name[images.fold != UNSEEN]]
+    write(Path("results/rings/split.csv"), "\n".join(["image,split", *rows]))
+    assert main(["train", "rings"]) == 0
+    assert "now test images" not in capsys.readouterr().err
+    save_run("rings", {"data": {"test_fifth": 1}})
+    assert main(["train", "rings"]) == 0
+    assert "2 of the earlier training images" in capsys.readouterr().err

@@ -52,6 +52,15 @@ def test_plain_snakemake_goes_on_from_the_saved_run(demo, tmp_path):
     assert "rule topic_context" in project.output
 
 
+def test_a_finished_run_keeps_no_bulky_files_and_a_new_scan_needs_no_training(demo, tmp_path):
+    assert not list(demo.folder.glob("results/cache/scan/*/*.h5"))
+    project = demo.copy(tmp_path / "copy")
+    edit(project / "results/demo/config.yaml", "    maps:", "    selection: {features: 9}\n    maps:")
+    jobs = project.run("-n", FINAL)
+    assert "scan" in jobs
+    assert not {"roots", "parts", "model"} & set(jobs)
+
+
 def test_a_large_photograph_is_reduced_and_its_boxes_are_in_its_own_pixels(demo):
     detector, small = (
         mocodet.load(demo / "results/demo/detector.h5"),

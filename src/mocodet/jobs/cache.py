@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -57,15 +57,31 @@ def copy_model(file: Path) -> Path:
     return update(f"{CACHE}/models/{digest(content.hex())}{file.suffix}", content)
 
 
-def prune(used: Iterable[str]) -> Iterator[Path]:
-    """Delete the folders, tables and shards whose digests are not in `used`, and what killed jobs left."""
-    kept = set(used)
+def prune(is_unwanted: Callable[[Path], bool], dry_run: bool = False) -> dict[Path, int]:
+    """Delete some of the cache's folders, tables and jobs' files. Returns the bytes that each took."""
+    sizes: dict[Path, int] = {}
+    for path in _entries():
+        if path.parent not in sizes and is_unwanted(path):
+            sizes[path] = sum(file.lstat().st_size for file in [path, *path.rglob("*")] if file.is_file())
+    for path in () if dry_run else sizes:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return sizes
+
+
+def _entries() -> Iterator[Path]:
     for pattern in ("*/*", "*/*/*"):
-        for path in sorted(Path(CACHE).glob(pattern)):
-            name = path.name.split(".")[0]
-            if path.name.startswith(".partial-") or (_DIGEST.fullmatch(name) and name not in kept):
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-                yield path
+        yield from sorted(Path(CACHE).glob(pattern))
+
+
+def digest_of(path: Path) -> str | None:
+    """The digest that a folder, a table or a shard's file is named after."""
+    name = path.name.split(".")[0]
+    return name if _DIGEST.fullmatch(name) else None
+
+
+def is_scratch(path: Path) -> bool:
+    """A file that a job is writing, or was when it was killed."""
+    return path.name.startswith(".partial-")
 
 
 def digests_in(text: str) -> set[str]:

@@ -1,5 +1,6 @@
 """Training on one's own images: naming and saving a run, saying what is to come, and running it."""
 
+import csv
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -9,14 +10,20 @@ from typing import Any
 from mocodet.core.errors import InputError
 from mocodet.core.files import StrPath
 from mocodet.core.protocols import PROTOCOLS
+from mocodet.jobs.annotations import read_images
+from mocodet.jobs.run import RunSettings
+from mocodet.learners.folds import UNSEEN
 from mocodet.workflow import launch
 from mocodet.workflow.config import Config, load_config
+from mocodet.workflow.delivery.pruning import is_delivered, listed_by, tidy
 from mocodet.workflow.estimate import minutes
 from mocodet.workflow.planning.downloads import missing_models
 from mocodet.workflow.planning.index import indexed
 from mocodet.workflow.planning.inputs import forget_data, sides_of
 from mocodet.workflow.planning.plan import Plan
+from mocodet.workflow.planning.record import Record
 from mocodet.workflow.planning.sources import source_of
+from mocodet.workflow.progress.forecast import Forecast
 from mocodet.workflow.saved import NAME, RESERVED, merge, save_run, saved_runs
 
 DEFAULTS = {"baseline": {"source": "train"}}
@@ -46,8 +53,15 @@ def train(name: str, given: Mapping[str, Any], defaults: Mapping[str, Any], core
         config = load_config({}, {name: settings})
         print(_outlook(config, name, cores), file=sys.stderr)
         save_run(name, settings)
-        final = folder / PROTOCOLS[config.run(name).data.protocol].final_file
-        launch.launch([final], cores, folder / "snakemake.log", lock)
+        run = config.run(name)
+        final = folder / PROTOCOLS[run.data.protocol].final_file
+        earlier, log = listed_by([name]), folder / "snakemake.log"
+        if missing_models(run, config.downloads):  # there is no plan before they are downloaded
+            launch.launch([final], cores, log, lock)
+        elif not is_delivered(name, plan := Plan(run).record):
+            _warn_of_new_test_images(folder / "split.csv", plan)
+            launch.launch([final], cores, log, lock, _forecast(run, plan, cores))
+        tidy(name, earlier)
     return final
 
 
@@ -61,6 +75,26 @@ def check_free(name: str, is_same_data: Callable[[str], bool]) -> None:
         elif {path.name for path in Path("results", name).glob("[!.]*")} <= {NAME}:
             return
     raise InputError(f"results/{name} is in use for something else; choose a --name")
+
+
+def _warn_of_new_test_images(split: Path, plan: Record) -> None:
+    """Those that the run's earlier results, whose `split` this is, were trained on."""
+    if not split.exists():
+        return
+    with split.open(encoding="utf-8", errors="replace", newline="") as file:
+        trained_on = {row.get("image", "") for row in csv.DictReader(file) if row.get("split") == "train"}
+    images = read_images(plan.inputs.whole_images)
+    if moved := sorted(trained_on.intersection(images.name[images.fold == UNSEEN])):
+        print(
+            f"{len(moved)} of the earlier training images, such as {moved[0]}, are now test images. "
+            "The new detector does not learn from them, but do not score the earlier one on them",
+            file=sys.stderr,
+        )
+
+
+def _forecast(run: RunSettings, plan: Record, cores: int) -> Forecast:
+    training, test = sides_of(run.data, source_of(run))
+    return Forecast({"": 60 * minutes(run, training, test, cores)}, plan)
 
 
 def _outlook(config: Config, name: str, cores: int) -> str:

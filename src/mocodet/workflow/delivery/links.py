@@ -35,7 +35,8 @@ class StageJob(Job):
 def link_stages(folder: Path, record: Record, stages: Iterable[str]) -> None:
     """Those of the stages that have run. Of two with one place, the later takes it."""
     for stage in stages:
-        if all(file.exists() for file in record.targets[stage]):
+        # A job's times stay when its output is freed.
+        if all(file.exists() or file.with_suffix(".tsv").exists() for file in record.targets[stage]):
             link, target = folder / record.links[stage], record.targets[stage][0].parent
             link.parent.mkdir(exist_ok=True)
             _remove(link)
@@ -47,12 +48,24 @@ def link_stages(folder: Path, record: Record, stages: Iterable[str]) -> None:
 
 def unlink_stages(folder: Path, figures: str) -> None:
     """Remove the links of an earlier time, and the files called `figures`. What users put there stays."""
-    for phase in [path for path in folder.iterdir() if path.is_dir() and PHASE.fullmatch(path.name)]:
+    for phase in _phases(folder):
         (phase / figures).unlink(missing_ok=True)
         for path in list(phase.iterdir()):
             _remove(path)
         if not any(phase.iterdir()):
             phase.rmdir()
+
+
+def unlink_missing(folder: Path) -> None:
+    """Remove the links to what the cache no longer has."""
+    for phase in _phases(folder):
+        for path in list(phase.iterdir()):
+            if not path.exists():
+                _remove(path)
+
+
+def _phases(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if path.is_dir() and PHASE.fullmatch(path.name)]
 
 
 def _remove(link: Path) -> None:
