@@ -64,7 +64,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def fit(args: argparse.Namespace) -> None:
-    from mocodet.data.align import aligned_images, aligned_labels
+    from mocodet.data.align import aligned_rows
     from mocodet.data.detections import COLUMNS
     from mocodet.data.read import read_dataset
     from mocodet.data.text import tidy
@@ -73,10 +73,10 @@ def fit(args: argparse.Namespace) -> None:
 
     _check_model_name(args.out)
     learned, dataset = learned_of(args), read_dataset(args.dataset, args.format)
-    written = aligned_images(args.detections, dataset, args.split or "trainval")
     notes: list[str] = []
-    labels = aligned_labels(written, args.detections, dataset, args.label_map, notes, args.first_class_id)
-    found = written.assign(label=labels)[COLUMNS]
+    found = aligned_rows(
+        args.detections, dataset, args.split or "trainval", args.label_map, notes, args.first_class_id
+    )
     splits = found["image"].map(dataset.images.set_index("image")["split"])
     split = args.split or ("test" if (splits == "test").all() else "trainval")
     used = found["image"].isin(dataset.subset(split).images["image"]) & found["label"].notna()
@@ -87,8 +87,9 @@ def fit(args: argparse.Namespace) -> None:
         file=sys.stderr,
     )
 
-    names = dict(zip(map(tidy, written["label"][used]), found["label"][used], strict=True))
-    rescorer, gains = fit_rescorer(dataset, found[used], names, args.detections, learned, cores_of(args))
+    names = dict(zip(map(tidy, found["written_label"][used]), found["label"][used], strict=True))
+    found = found.loc[used, COLUMNS]
+    rescorer, gains = fit_rescorer(dataset, found, names, args.detections, learned, cores_of(args))
     rescorer.save(args.out)
     rows = [["label", "AP", *(name.replace("-", " ") for name in VARIANTS.values())]]
     for label, first in gains[True].iterrows():

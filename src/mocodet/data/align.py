@@ -41,9 +41,17 @@ def aligned_detections(
     Example:
         found = aligned_detections(Path("runs/detect/val/predictions.json"), dataset, "val")
     """
+    rows = aligned_rows(path, dataset, split, label_map, [] if notes is None else notes, first_id)
+    return rows[COLUMNS].dropna()
+
+
+def aligned_rows(
+    path: Path, dataset: Dataset, split: str, label_map: Path | None, notes: list[str], first_id: int | None
+) -> pd.DataFrame:
+    """Every row of `aligned_images`, with the data set's label, or none, and its own as `written_label`."""
     table = aligned_images(path, dataset, split)
-    labels = aligned_labels(table, path, dataset, label_map, [] if notes is None else notes, first_id)
-    return table.assign(label=labels)[COLUMNS].dropna()
+    labels = _aligned_labels(table, path, dataset, label_map, notes, first_id)
+    return table.assign(label=labels, written_label=table["label"])
 
 
 def aligned_images(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
@@ -77,13 +85,13 @@ def aligned_images(path: Path, dataset: Dataset, split: str) -> pd.DataFrame:
     return table
 
 
-def aligned_labels(
+def _aligned_labels(
     table: pd.DataFrame,
     path: Path,
     dataset: Dataset,
     label_map: Path | None,
     notes: list[str],
-    first_id: int | None = None,
+    first_id: int | None,
 ) -> pd.Series:
     """Each row's label in the data set. With a map, one that neither it nor the data set knows has none."""
     labels, known = table["label"], _images_of(dataset, "all").labels

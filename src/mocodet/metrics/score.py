@@ -10,7 +10,7 @@ import pandas as pd
 
 from mocodet.core.errors import InputError
 from mocodet.core.protocols import SUBSETS
-from mocodet.data.align import aligned_images, aligned_labels
+from mocodet.data.align import aligned_rows
 from mocodet.data.dataset import SPLITS, Dataset
 from mocodet.data.detections import COLUMNS
 from mocodet.data.label_map import listing
@@ -110,12 +110,8 @@ def _read(
     dataset: Dataset, paths: list[Path], split: str, label_map: Path | None, first_id: int | None
 ) -> _Rows:
     notes: list[str] = []
-    tables = []
-    for path in paths:
-        table = aligned_images(path, dataset, split)
-        labels = aligned_labels(table, path, dataset, label_map, notes, first_id)
-        tables.append(table.assign(label=labels)[[*COLUMNS, "contested"]])
-    table = pd.concat(tables, ignore_index=True)
+    tables = (aligned_rows(path, dataset, split, label_map, notes, first_id) for path in paths)
+    table = pd.concat((own[[*COLUMNS, "contested"]] for own in tables), ignore_index=True)
     splits = table["image"].map(dataset.images.set_index("image")["split"])
     return _Rows(paths[0], split, table.assign(split=splits), notes)
 
