@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from data.exports import LABELS, edit, photo, voc_xml, write, write_coco, write_voc, write_yolo
@@ -110,3 +111,29 @@ def test_the_report_leads_with_the_mean_and_the_protocol(tmp_path, rows, capsys)
     arguments = [str(write_voc(tmp_path / "set")), str(rows("000004,cat,1,10,10,50,40"))]
     assert main(["evaluate", *arguments, "--classes", "cat"]) == 0
     assert capsys.readouterr().out.startswith("mAP 100.00 (voc07")
+
+
+@pytest.mark.parametrize(
+    ("columns", "frames"), [("frame,time", ["0,0.0", "5,0.2"]), ("frame,time", ["5,0.2"]), ("Frame", "05")]
+)
+def test_a_video_is_not_taken_for_the_image_of_its_name(tmp_path, evaluate, capsys, columns, frames):
+    dataset = str(write_voc(tmp_path / "set"))
+    lines = [f"{HEADER.strip()},{columns}", *(f"000004,cat,1,10,10,50,40,{own}" for own in frames)]
+    file, out = str(write(tmp_path / "d.csv", "\n".join(lines))), tmp_path / "out"
+    assert "'000004' is a video" in evaluate(file)
+    model = str(Path(__file__).parents[1] / "formats/rescorer-2.h5")
+    for command in (
+        ["fit", dataset, file, f"--out={out}.h5"],
+        ["apply", model, file, f"--out={out}.csv"],
+        ["apply", model, file, f"--out={out}.csv", f"--images={dataset}"],
+    ):
+        assert main(["rescore", *command]) == 2
+        assert "'000004' is a video" in capsys.readouterr().err
+    assert not list(tmp_path.glob("out.*"))
+
+
+@pytest.mark.parametrize(("columns", "cells"), [("frame,time", ","), ("frame", "7")])
+def test_images_may_have_a_column_of_frames(tmp_path, evaluate, columns, cells):
+    write_voc(tmp_path / "set")
+    file = write(tmp_path / "d.csv", f"{HEADER.strip()},{columns}\n000004,cat,1,10,10,50,40,{cells}")
+    assert evaluate(file)["per_label"] == HALF

@@ -74,6 +74,7 @@ def read_written(path: Path, is_image: Callable[[str], bool], labels: Collection
         return _coco_results(path)
     lines = read_text(path).splitlines(keepends=True)
     if sheet := Sheet.with_header(path, lines, COLUMNS, {}):
+        _refuse_videos(sheet)
         rows = sheet.rows(COLUMNS)
         return as_table(
             (where, image, label, sheet.numbers(rest, where)) for where, (image, label, *rest) in rows
@@ -109,6 +110,23 @@ def as_table(rows: Iterable[Row]) -> pd.DataFrame:
         numbers.extend(values)
     table = pd.DataFrame(np.array(numbers).reshape(-1, 5), columns=COLUMNS[2:])
     return table.assign(image=pd.Series(images, dtype=str), label=pd.Series(labels, dtype=str))[COLUMNS]
+
+
+def _refuse_videos(sheet: Sheet) -> None:
+    """All frames of a video have its name, so they would be taken for one image.
+
+    Another tool's column `frame` does no harm as long as each frame has a name of its own.
+    """
+    if "frame" not in sheet.names:
+        return
+    is_ours = sheet.names == [*COLUMNS, "frame", "time"]
+    frames: dict[str, str] = {}
+    for where, (image, frame) in sheet.rows(["image", "frame"]):
+        if frame and (is_ours or frames.setdefault(image, frame) != frame):
+            raise InputError(
+                f"{where}: {image!r} is a video, and its frames cannot be scored or rescored; save them as "
+                "images with `mocodet detect --every N --as yolo --out DIR`, and detect in those"
+            )
 
 
 def _coco_results(path: Path) -> pd.DataFrame:
