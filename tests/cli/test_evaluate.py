@@ -9,6 +9,7 @@ from mocodet.cli import main
 
 HEADER = "image,label,score,xmin,ymin,xmax,ymax\n"
 HALF = {"cat": 100, LABELS[1]: 0}
+FORMATS = Path(__file__).parents[1] / "formats"
 
 
 @pytest.fixture
@@ -121,7 +122,7 @@ def test_a_video_is_not_taken_for_the_image_of_its_name(tmp_path, evaluate, caps
     lines = [f"{HEADER.strip()},{columns}", *(f"000004,cat,1,10,10,50,40,{own}" for own in frames)]
     file, out = str(write(tmp_path / "d.csv", "\n".join(lines))), tmp_path / "out"
     assert "'000004' is a video" in evaluate(file)
-    model = str(Path(__file__).parents[1] / "formats/rescorer-2.h5")
+    model = str(FORMATS / "rescorer-2.h5")
     for command in (
         ["fit", dataset, file, f"--out={out}.h5"],
         ["apply", model, file, f"--out={out}.csv"],
@@ -137,3 +138,49 @@ def test_images_may_have_a_column_of_frames(tmp_path, evaluate, columns, cells):
     write_voc(tmp_path / "set")
     file = write(tmp_path / "d.csv", f"{HEADER.strip()},{columns}\n000004,cat,1,10,10,50,40,{cells}")
     assert evaluate(file)["per_label"] == HALF
+
+
+@pytest.fixture
+def cats(tmp_path, rows):
+    """A false detection, the right one, and another false one."""
+    write_voc(tmp_path / "set")
+    return rows("000004,cat,0.9,1,1,5,5", "000004,cat,0.6,10,10,50,40", "000004,cat,0.3,1,1,6,6")
+
+
+@pytest.mark.parametrize(
+    ("options", "origin", "expected"),
+    [
+        ([], "scored images", [0.59, 50, 100]),
+        (["--threshold=0.6"], "given", [0.6, 0, 0]),
+        (["--threshold=0"], "given", [0, pytest.approx(100 / 3), 100]),
+        (["--threshold=1"], "given", [1, None, 0]),
+    ],
+)
+def test_precision_and_recall_are_of_the_scores_above_a_threshold(evaluate, cats, options, origin, expected):
+    score = evaluate(cats, *options)
+    (row,) = (own for own in score["by_class"] if own["label"] == "cat")
+    assert [row["threshold"], row["precision"], row["recall"]] == expected
+    assert (score["thresholds_from"], row["map50"]) == (origin, 50)
+
+
+def test_the_table_says_when_its_thresholds_were_picked_on_the_scored_images(tmp_path, cats, capsys):
+    command = ["evaluate", str(tmp_path / "set"), str(cats), "--classes", "cat"]
+    assert main(command) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    assert "F1 mAP50 mAP50-95 voc07 AP cat 1 0.59 50.0 100.0 66.7 50.0 50.0 50.00 (all) 1 -" in text
+    assert "optimistic" in text
+    assert main([*command, "--threshold=0.5"]) == 0
+    assert "optimistic" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--threshold=best"], "give its --model"),
+        (["--threshold=0.5", "--protocol=caltech"], "has no threshold"),
+        (["--model=a.h5", "--label-map=map.csv"], "give --threshold"),
+        ([f"--model={FORMATS / 'version-4.h5'}"], "of cat, which the model does not detect"),
+    ],
+)
+def test_thresholds_that_cannot_apply_are_refused(evaluate, cats, options, cause):
+    assert cause in evaluate(cats, *options)

@@ -9,6 +9,7 @@ from workflow.project import FINAL, Project, assert_detect_agrees
 
 import mocodet
 from mocodet.cli import main
+from mocodet.cli.train import print_results
 from mocodet.core.boxes import CORNERS
 from mocodet.evolve.store import Store
 from mocodet.jobs.steps import load_step
@@ -35,6 +36,19 @@ def test_a_run_leaves_its_files(finished, capsys):
         == 0
     )
     assert json.loads(capsys.readouterr().out)["mean"] == pytest.approx(means["final"], abs=0.01)
+
+
+def test_train_ends_with_the_table_that_evaluate_gives_for_its_detector(finished, capsys):
+    folder = finished / "results/shapes"
+    print_results(finished / FINAL)
+    headline, table, _ = capsys.readouterr().out.strip().split("\n\n")
+    assert (finished / FINAL).read_text().startswith(headline)
+    options = [f"--model={folder}/detector.h5", "--protocol=voc12"]
+    assert main(["evaluate", str(finished / "shapes"), str(folder / "detections.csv"), *options]) == 0
+    assert f"\n\n{table}\n\n" in capsys.readouterr().out
+    rows = finished.table("shapes/by_class.csv").set_index("label")
+    assert rows["threshold"].dropna().to_dict() == mocodet.load(folder / "detector.h5").thresholds
+    assert rows.loc["(all)", "f1"] > 80
 
 
 def test_detect_gives_the_workflow_s_boxes(finished):
@@ -98,6 +112,9 @@ def test_a_class_that_only_the_test_split_has_counts_as_it_does_in_evaluate(proj
     edit(path, "disc", "kite")
     project.run(FINAL)
     assert re.search(r"^kite +0.00$", text := (project / FINAL).read_text(), re.MULTILINE)
+    kite = project.table("shapes/by_class.csv").set_index("label").loc["kite"]
+    assert (kite["recall"], np.isnan(kite["threshold"])) == (0, True)
+    assert "no training image has kite" in (project / "results/shapes/report.html").read_text()
     assert main(["evaluate", str(project / "shapes"), str(project / "results/shapes/detections.csv")]) == 0
     assert capsys.readouterr().out.startswith(text.splitlines()[0])
 

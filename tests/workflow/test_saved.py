@@ -23,10 +23,15 @@ from mocodet.workflow.saved import save_run, saved_runs
 REAL_LAUNCH = launch.launch
 
 
+def pretend_to_launch(targets, *_):
+    write(targets[0], "mAP 0")
+    write(targets[0].with_name("by_class.csv"), "label")
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(launch, "launch", lambda targets, *_: write(targets[0], "mAP 0"))
+    monkeypatch.setattr(launch, "launch", pretend_to_launch)
     write_demo(tmp_path / "rings", 10)
     return tmp_path
 
@@ -72,7 +77,7 @@ def test_a_data_set_may_have_the_name_of_a_shipped_run(folder):
 def test_only_an_option_that_was_given_changes_the_saved_run():
     assert main(["train", "rings", "--classes", "wheel", "--test", "test"]) == 0
     file = Path("results/rings/config.yaml")
-    edit(file, "    data:\n", "    training: {mirror: false}  # arrows\n    data:\n      protocol: voc12\n")
+    edit(file, "    data:\n", "    training: {mirror: false}  # arrows\n    data:\n")
     write(file, file.read_text() + "  # for later\n  other: {extends: rings, seed: 7}\n")
     written = file.read_text()
     assert main(["train", "rings"]) == 0
@@ -84,6 +89,15 @@ def test_only_an_option_that_was_given_changes_the_saved_run():
     assert (own.scan.fast, own.data.protocol) == (True, "voc07")
     assert main(["train", "rings", "--mirror"]) == 0
     assert run("rings").training.mirror
+
+
+def test_a_new_run_is_scored_by_area_and_a_saved_one_keeps_its_protocol():
+    assert main(["train", "rings"]) == 0
+    assert run("rings").data.protocol == "voc12"
+    edit(file := Path("results/rings/config.yaml"), "      protocol: voc12\n", "")  # as 0.4.0 saved it
+    written = file.read_text()
+    assert main(["train", "rings"]) == 0
+    assert (run("rings").data.protocol, file.read_text()) == ("voc07", written)
 
 
 @pytest.mark.parametrize("text", ["runs:\n  rings: {seed: 5}\n", "\ufeffruns:\r\n  rings:\r\n    seed: 5"])

@@ -14,6 +14,7 @@ from mocodet.cli.options import (
     cores_of,
     learned_of,
     split_name,
+    table,
 )
 
 EXAMPLES = """
@@ -48,7 +49,10 @@ def add_parser(subparsers: Any) -> None:
             help=f"the split to {side} on; default: {default}",
         )
     parser.add_argument(
-        "--protocol", type=str.lower, choices=["voc07", "voc12", "caltech"], help="default: voc07"
+        "--protocol",
+        type=str.lower,
+        choices=["voc07", "voc12", "caltech"],
+        help="default: voc12, the area under the curve; a saved run keeps its own",
     )
     add_learned(parser)
     parser.add_argument("--fast", action=switch, help="scan with the cascade, which pays for many classes")
@@ -63,7 +67,13 @@ def run(args: argparse.Namespace) -> None:
 
 def print_results(final: Path) -> None:
     """From the file of a finished run's figures."""
-    print(f"\n{final.read_text(encoding='utf-8')}")
+    from mocodet.metrics.by_class import as_text, read_class_table
+    from mocodet.workflow.delivery.deliver import BY_CLASS
+
+    headline = final.read_text(encoding="utf-8").partition("\n\n")[0]
+    print(f"\n{headline}\n")
+    print(*table(as_text(read_class_table(final.with_name(BY_CLASS)))), sep="\n")
+    print("\nPrecision, recall and F1 are at the detector's thresholds, chosen on the training images.")
     print(f"See {final.with_name('report.html')}. To use the detector:")
     print(
         f"  mocodet detect --model {shlex.quote(str(final.with_name('detector.h5')))} IMAGE... --draw found"

@@ -1,7 +1,7 @@
 """Scoring detection files against a data set."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +16,7 @@ from mocodet.data.detections import COLUMNS
 from mocodet.data.label_map import listing
 from mocodet.data.text import tidy
 from mocodet.metrics import caltech, voc
+from mocodet.metrics.by_class import TABULATED, class_table
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Score:
     per_label: dict[str, float | None]  # None for a label without a box that counts
     notes: list[str]
     miss_rate_at_1_fppi: float | None = None
+    by_class: pd.DataFrame | None = None  # a `class_table`; the Caltech protocol has none
 
 
 def score_files(
@@ -40,6 +42,7 @@ def score_files(
     height_scale: float = 1,
     label_map: Path | None = None,
     first_id: int | None = None,
+    thresholds: Mapping[str, float] | None = None,
 ) -> Score:
     """Score the rows of detection files that belong to a split and to some labels.
 
@@ -53,6 +56,7 @@ def score_files(
         height_scale: A factor for the detections' heights, in the Caltech protocol.
         label_map: A file that translates the detector's labels.
         first_id: The detector's number for the first class, if the files do not show it.
+        thresholds: Each label's, for precision, recall and F1. By default the best for the scored images.
 
     Example:
         score_files(read_dataset("BCCD"), [Path("found.csv")], protocol="coco").mean
@@ -65,7 +69,7 @@ def score_files(
         return _read(dataset, list(dict.fromkeys(paths)), split, label_map, first_id)
 
     def score(rows: _Rows) -> Score:
-        return _score(dataset, rows, wanted, protocol, subset, height_scale)
+        return _score(dataset, rows, wanted, protocol, subset, height_scale, thresholds)
 
     if split in (None, "test") and dataset.test_split == "val":
         return score(read("val").noting("there is no test split, so val is scored"))
@@ -139,11 +143,21 @@ def _counted(rows: _Rows, labels: list[str], notes: list[str]) -> pd.DataFrame:
 
 
 def _score(
-    dataset: Dataset, rows: _Rows, labels: list[str], protocol: str, subset: str, height_scale: float
+    dataset: Dataset,
+    rows: _Rows,
+    labels: list[str],
+    protocol: str,
+    subset: str,
+    height_scale: float,
+    thresholds: Mapping[str, float] | None,
 ) -> Score:
     split, notes = rows.split, list(rows.notes)
     part, found = dataset.subset(split), _counted(rows, labels, notes)
-    last_rates = {}
+    if thresholds is not None and (lacking := {*found["label"].unique()} - {*thresholds}):
+        raise InputError(
+            f"{rows.source}: has detections of {listing(lacking)}, which the model does not detect"
+        )
+    last_rates, by_class = {}, None
     if protocol == "caltech":
         options = len(part.images), SUBSETS[subset], height_scale
         curves = {label: caltech.evaluate(found, part.boxes, label, *options) for label in labels}
@@ -152,21 +166,15 @@ def _score(
     else:
         # pycocotools asks for every box of a COCO file, even a speck.
         truth = part.unrepaired if protocol == dataset.format == "coco" else part.truth
-        result = _average_precisions(found, truth, labels, protocol)
+        by_class = class_table(found, truth, labels, thresholds)
+        if protocol in TABULATED:
+            result = dict(zip(labels, by_class[TABULATED[protocol]], strict=False))
+        else:
+            result = voc.evaluate(found, truth, labels, protocol)
     defined = {label: figure for label, figure in result.items() if not math.isnan(figure)}
     if not defined:
         raise InputError(f"{dataset.root}: the split {split!r} has no boxes to score against")
     per_label = {label: defined.get(label) for label in labels}
     last_rate = fmean(map(last_rates.__getitem__, defined)) if last_rates else None
     mean = fmean(defined.values())
-    return Score(protocol, split, len(part.images), len(found), mean, per_label, notes, last_rate)
-
-
-def _average_precisions(
-    found: pd.DataFrame, boxes: pd.DataFrame, labels: Sequence[str], protocol: str
-) -> dict[str, float]:
-    if protocol != "coco":
-        return voc.evaluate(found, boxes, labels, protocol)
-    from mocodet.metrics import coco  # slow to import
-
-    return coco.evaluate(found, boxes, labels)
+    return Score(protocol, split, len(part.images), len(found), mean, per_label, notes, last_rate, by_class)

@@ -26,7 +26,7 @@ from mocodet.workflow.planning.sources import source_of
 from mocodet.workflow.progress.forecast import Forecast
 from mocodet.workflow.saved import NAME, RESERVED, merge, save_run, saved_runs
 
-DEFAULTS = {"baseline": {"source": "train"}}
+DEFAULTS = {"baseline": {"source": "train"}, "data": {"protocol": "voc12"}}
 PEDESTRIAN_DEFAULTS = {"baseline": {"source": "hog-lbp"}, "data": {"protocol": "caltech"}}
 
 
@@ -42,7 +42,11 @@ def train_on(datasets: Sequence[StrPath], name: str | None, given: Mapping[str, 
     forget_data()
     data = load_config({}, {name: given}).run(name).data
     pedestrians = indexed(data.folders, data.format)[0].format == "caltech"
-    return train(name, given, PEDESTRIAN_DEFAULTS if pedestrians else DEFAULTS, cores)
+    defaults = PEDESTRIAN_DEFAULTS if pedestrians else DEFAULTS
+    if not pedestrians and _saved_folder(name):
+        # A whole saved run that names no protocol means config.yaml's, here as it does to Snakemake.
+        defaults = {key: own for key, own in defaults.items() if key != "data"}
+    return train(name, given, defaults, cores)
 
 
 def train(name: str, given: Mapping[str, Any], defaults: Mapping[str, Any], cores: int) -> Path:
@@ -68,13 +72,17 @@ def train(name: str, given: Mapping[str, Any], defaults: Mapping[str, Any], core
 def check_free(name: str, is_same_data: Callable[[str], bool]) -> None:
     """Refuse a folder of `results/` that holds anything but a run on this data, or a config for one."""
     if name and name not in RESERVED:
-        data = saved_runs(name).get(name, {}).get("data")
-        if isinstance(data, dict) and "folder" in data:
-            if is_same_data(str(data["folder"])):
+        if folder := _saved_folder(name):
+            if is_same_data(folder):
                 return
         elif {path.name for path in Path("results", name).glob("[!.]*")} <= {NAME}:
             return
     raise InputError(f"results/{name} is in use for something else; choose a --name")
+
+
+def _saved_folder(name: str) -> str | None:
+    data = saved_runs(name).get(name, {}).get("data")
+    return str(data["folder"]) if isinstance(data, dict) and "folder" in data else None
 
 
 def _warn_of_new_test_images(split: Path, plan: Record) -> None:

@@ -4,17 +4,20 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from mocodet.chain import probabilities
+from mocodet.chain import Chain, probabilities
 from mocodet.core.files import write_text
 from mocodet.core.protocols import PROTOCOLS
 from mocodet.core.rows import Detections, Found
+from mocodet.detector import as_frame
 from mocodet.evolve.decision import Decision
-from mocodet.jobs.annotations import read_truths
+from mocodet.jobs.annotations import read_columns, read_truths
 from mocodet.jobs.job import Job
 from mocodet.jobs.steps import Step, load_step
 from mocodet.jobs.wholes import Wholes
 from mocodet.learners.folds import UNSEEN
+from mocodet.metrics.by_class import class_table
 from mocodet.metrics.rows import class_figures
 from mocodet.workflow.config import Run
 from mocodet.workflow.planning.record import Record
@@ -97,6 +100,18 @@ class Conclusion:
     def final(self) -> dict[str, Detections]:
         """The detector's output on the test images."""
         return probabilities(self.on_test(self.last.detections))
+
+    @cached_property
+    def chain(self) -> Chain:
+        return Chain.open(self.ending.detector)
+
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        """The `class_table` of the test images, at the thresholds that the detector stores."""
+        boxes = pd.DataFrame(read_columns(self.plan.inputs.test_boxes))
+        boxes["image"] = self.images.name[boxes["image"]]
+        found = as_frame(self.final, self.images.name.tolist())
+        return class_table(found, boxes, list(self.truths), self.chain.thresholds)
 
     @cached_property
     def baseline(self) -> dict[str, Detections]:

@@ -19,7 +19,8 @@ from mocodet.workflow.delivery.conclusion import Conclusion
 from mocodet.workflow.delivery.links import link_stages, unlink_stages
 from mocodet.workflow.planning.index import read_summary
 
-TABLES = ["detections.csv", "baseline.csv", "split.csv", "missing_labels.csv"]
+BY_CLASS = "by_class.csv"
+TABLES = [BY_CLASS, "detections.csv", "baseline.csv", "split.csv", "missing_labels.csv"]
 DETECTOR, REPORT = "detector.h5", "report.html"
 FIGURES = "figures.txt"  # in each iteration's folder
 DELIVERED_PLAN = ".plan.json"  # what the results were made from, which `prune` keeps
@@ -54,6 +55,7 @@ def deliver(folder: Path, done: Conclusion) -> None:
     names, column = done.images.name.tolist(), done.protocol.column
     rows = [(stage, label, round(x, 4)) for stage, own in done.figures.items() for label, x in own.items()]
     write_table(pd.DataFrame(rows, columns=["stage", "label", column]), folder / f"{column}.csv")
+    write_table(done.by_class, folder / BY_CLASS)
     write_detections(found := as_frame(done.final, names), folder / "detections.csv")
     write_detections(as_frame(done.baseline, names), folder / "baseline.csv")
     if read_summary(done.plan.inputs.dataset)["format"] == "caltech":
