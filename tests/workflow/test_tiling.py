@@ -11,6 +11,7 @@ from mocodet.jobs.annotations import read_images, read_shapes, read_truths
 from mocodet.jobs.pictures import load_pictures, shard_files
 from mocodet.jobs.wholes import Wholes
 from mocodet.workflow.config import Run
+from mocodet.workflow.delivery.conclusion import from_all_tiles
 from mocodet.workflow.planning.plan import Plan
 from mocodet.workflow.planning.tiling import EMPTY_TILES
 
@@ -58,6 +59,15 @@ def test_results_speak_of_whole_images(inputs):
     expected = [(image, *box) for image in range(4) for box in LAYOUTS[int(wholes.images.name[image])]]
     for table in (found, whole):
         assert sorted(map(tuple, np.column_stack([table.image, table.box]))) == sorted(expected)
+
+
+def test_the_report_sees_the_candidates_of_every_tile_of_a_test_image(inputs):
+    wholes, tiles = Wholes(inputs), read_images(inputs.images)
+    outlines = np.hstack([np.zeros_like(tiles.size), tiles.size[:, ::-1]])
+    found = Detections(np.arange(len(tiles)), np.ones(len(tiles)), outlines)
+    placed = from_all_tiles(found, wholes, np.arange(5) == 4)
+    assert placed.box.tolist() == [list(tile.window) for tile in wholes.tiles(4)]
+    assert set(placed.image) == {4}
 
 
 def test_another_detector_s_boxes_are_not_cut_into_tiles(tmp_path, monkeypatch):

@@ -15,14 +15,14 @@ from mocodet.metrics.rows import outcomes, targets
 from mocodet.metrics.voc import IGNORED, TRUE, tally
 from mocodet.report.pictures import data_url
 
-COLUMNS, POINTS = 5, 300
+POINTS = 300
 BINS = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001])
 MIN_IN_BIN = 10
 GREY = "0.6"
 
 
 def progress(stages: Sequence[str], tested: Sequence[float], deltas: Sequence[float], measure: str) -> str:
-    figure, (axes,) = _panels(1, 6.5, 3)
+    figure, axes = _chart(6.5, 3)
     axes.plot(stages, deltas, "o--", color=GREY, label="delta: training images, out of fold")
     axes.plot(stages, tested, "o-", label="test images")
     axes.set_ylabel(measure)
@@ -31,11 +31,13 @@ def progress(stages: Sequence[str], tested: Sequence[float], deltas: Sequence[fl
     return _svg(figure)
 
 
-def curves(detectors: Mapping[str, Found], truths: Mapping[str, Truth], images: int, protocol: str) -> str:
+def curves(
+    detectors: Mapping[str, Found], truths: Mapping[str, Truth], images: int, protocol: str
+) -> dict[str, str]:
     """For each class, precision against recall, or the miss rate against false positives per image."""
-    side = 4.5 if len(truths) == 1 else 2.3
-    figure, panels = _panels(len(truths), side, side)
-    for axes, (label, truth) in zip(panels, truths.items(), strict=False):
+    side, drawn = 4.5 if len(truths) == 1 else 2.3, {}
+    for label, truth in truths.items():
+        figure, axes = _chart(side, side)
         objects = len(targets(truth, protocol))
         for number, (name, found) in enumerate(detectors.items()):
             scores, outcome = found[label].score, outcomes(found[label], truth, protocol)
@@ -51,25 +53,29 @@ def curves(detectors: Mapping[str, Found], truths: Mapping[str, Truth], images: 
             axes.set(xlim=(0.005, 10), ylim=(1, 100), xscale="log", yscale="log")
             axes.set(xlabel="false positives per image", ylabel="miss rate, %")
             axes.set_yticks(ticks := [1, 2, 5, 10, 20, 30, 50, 100], map(str, ticks))
-            axes.legend(frameon=False)
         else:
             axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="recall", ylabel="precision")
         axes.set_title(_text(label))
-    panels[0].legend(frameon=False, loc="lower left")
-    return _svg(figure)
+        if protocol == "caltech" or not drawn:
+            axes.legend(frameon=False, loc="lower left")
+        drawn[label] = _svg(figure)
+    return drawn
 
 
-def reliability(found: Found, truths: Mapping[str, Truth], protocol: str) -> str:
-    """How often detections of each probability are right: in each class, and in all together."""
-    figure, (axes,) = _panels(1, 4, 4)
-    axes.plot([0, 1], [0, 1], ":", color="black", label="perfect")
+def reliability(found: Found, truths: Mapping[str, Truth], protocol: str) -> str | None:
+    """How often detections of each probability are right, by class and in all. None if they are too few."""
     judged = np.concatenate([outcomes(own, truths[label], protocol) for label, own in found.items()])
     scores = Detections.concatenate(found.values()).score
     classes = np.repeat(np.arange(len(found)), list(map(len, found.values())))
-    for number in range(len(found)):
+    together = _binned(scores, judged)
+    if len(together[0]) < 2:
+        return None
+    figure, axes = _chart(4, 4)
+    axes.plot([0, 1], [0, 1], ":", color="black", label="perfect")
+    for number in range(len(found) if len(found) > 1 else 0):
         own = classes == number
         axes.plot(*_binned(scores[own], judged[own]), color="0.8", label=None if number else "each class")
-    axes.plot(*_binned(scores, judged), "o-", label="all classes")
+    axes.plot(*together, "o-", label="all classes")
     axes.set(xlabel="score", ylabel="share that is right")
     axes.legend(frameon=False)
     return _svg(figure)
@@ -81,13 +87,11 @@ def _binned(scores: np.ndarray, judged: np.ndarray) -> list[np.ndarray]:
     return [own[counts >= MIN_IN_BIN] / counts[counts >= MIN_IN_BIN] for own in sums]
 
 
-def _panels(count: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
-    rows, columns = -(-count // COLUMNS), min(count, COLUMNS)
-    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
-    panels = [figure.add_subplot(rows, columns, 1 + number) for number in range(count)]
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure, panels
+def _chart(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
 
 
 def _text(text: str) -> str:

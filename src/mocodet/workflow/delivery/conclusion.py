@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mocodet.chain import Chain, probabilities
+from mocodet.core import hdf5
 from mocodet.core.files import write_text
 from mocodet.core.protocols import PROTOCOLS
 from mocodet.core.rows import Detections, Found
@@ -117,6 +118,15 @@ class Conclusion:
     def baseline(self) -> dict[str, Detections]:
         return self.on_test(self.steps["baseline"].detections)
 
+    @cached_property
+    def candidates(self) -> dict[str, Detections]:
+        """The baseline's candidates in the test images."""
+        tables = dict.fromkeys(self.truths, NOTHING)
+        for label, file in zip(self.plan.inputs.labels, self.plan.targets["candidates"], strict=True):
+            own = Detections(*(hdf5.load(file, f"candidates/{name}") for name in ("image", "score", "box")))
+            tables[label] = from_all_tiles(own, self.wholes, self.tested)
+        return tables
+
     def on_test(self, found: Found) -> dict[str, Detections]:
         """Of every class that is scored, also one that only the test images have."""
         tables = {label: self.wholes.joined(found.get(label, NOTHING)) for label in self.truths}
@@ -125,3 +135,16 @@ class Conclusion:
     @property
     def _measured(self) -> dict[str, Step]:
         return {name: step for name, step in self.steps.items() if step.kept} | {"final": self.last}
+
+
+def from_all_tiles(found: Detections, wholes: Wholes, tested: np.ndarray) -> Detections:
+    """The boxes of the test images' tiles, placed in those images. Unlike `Wholes.joined`, it drops none."""
+    tiles = [
+        (row, image, tile.corner)
+        for image in np.flatnonzero(tested).tolist()
+        for row, tile in enumerate(wholes.tiles(image), wholes.first_tile(image))
+    ]
+    rows, images, corners = map(np.array, zip(*tiles, strict=True))
+    found = found[np.isin(found.image, rows)]
+    tile = np.searchsorted(rows, found.image)
+    return Detections(images[tile], found.score, found.box + corners[tile])

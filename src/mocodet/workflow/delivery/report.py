@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mocodet.chain import Chain
 from mocodet.core import hdf5
 from mocodet.core.boxes import CORNERS
 from mocodet.core.files import write_text
@@ -21,20 +20,28 @@ from mocodet.data.images import load_image
 from mocodet.features.tiles import Tile
 from mocodet.features.working_size import picture_of
 from mocodet.jobs.pictures import shard_files
+from mocodet.metrics.by_class import as_text
 from mocodet.metrics.caltech import standardised
 from mocodet.metrics.rows import mean_figure
 from mocodet.report import charts, pictures
+from mocodet.report.advice import main_cause
 from mocodet.report.gallery import Case, gallery
+from mocodet.report.mistakes import Mistakes
 from mocodet.workflow.delivery.conclusion import Conclusion
 from mocodet.workflow.planning.index import read_summary
 
-MAX_CLASSES = 40  # in charts and pictures; tables have all
+MAX_CLASSES = 40  # in charts, pictures and the confusion matrix; other tables have all
 MAPS, TOPICS = 3, 12
+IN_TOPIC = 0.05  # the least share for which a class is listed
+UNUSED = 0.001  # LDA leaves a topic that it does not need with shares as even as this
 
 
 def write_report(out: Path, done: Conclusion) -> None:
     templates = Environment(
-        loader=PackageLoader("mocodet.report", "."), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader("mocodet.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        extensions=["jinja2.ext.do"],
     )
     templates.filters["figure"] = lambda value, form=".1f": "" if np.isnan(value) else format(value, form)
     page = templates.get_template("report.html").render(name=out.parent.name, done=done, report=Report(done))
@@ -47,9 +54,16 @@ class Report:
     def __init__(self, done: Conclusion) -> None:
         self._done, self._protocol = done, done.run.data.protocol
         self._files = [file for shard in done.plan.inputs.shards for file in shard_files(shard)]
-        self._chain = Chain.open(done.ending.detector)
+        self._chain = done.chain
         self.means = {stage: mean_figure(own) for stage, own in done.figures.items()}
         self.data = read_summary(done.plan.inputs.dataset)
+        self.mistakes = Mistakes.of(done.final, done.candidates, done.truths, self._chain.thresholds)
+        self.cause = main_cause(self.mistakes, self._chain.labels)
+        self.has_room_for_matrix = len(done.truths) <= MAX_CLASSES
+        self.lacks_network = self._chain.kind == "dpm" and not done.run.learned.enabled
+
+    def by_class(self) -> list[list[str]]:
+        return as_text(self._done.by_class)
 
     def progress(self) -> str:
         training = [self._done.out_of_fold.get(stage, np.nan) for stage in self.means]
@@ -57,7 +71,7 @@ class Report:
             list(self.means), list(self.means.values()), training, self._done.protocol.measure
         )
 
-    def curves(self) -> str:
+    def curves(self) -> dict[str, str]:
         done = self._done
         detectors: dict[str, Found] = {"baseline": done.baseline, "final": done.final}
         detectors |= {
@@ -66,7 +80,7 @@ class Report:
         truths = dict(islice(done.truths.items(), MAX_CLASSES))
         return charts.curves(detectors, truths, int(done.tested.sum()), self._protocol)
 
-    def reliability(self) -> str:
+    def reliability(self) -> str | None:
         return charts.reliability(self._done.final, self._done.truths, self._protocol)
 
     def gallery(self) -> Iterator[tuple[str, int, list[tuple[Case, str, str]]]]:
@@ -83,9 +97,7 @@ class Report:
 
     def maps(self) -> Iterator[tuple[str, list[str]]]:
         """For the gallery's first cases: the tile, and the level that changed most, before and after."""
-        firsts = (
-            cases[0] for _, cases in self._shelves.values() if cases and cases[0].label in self._chain.labels
-        )
+        firsts = (cases[0] for _, cases in self._shelves.values() if cases[0].label in self._chain.labels)
         places = dict.fromkeys((case.label, case.image, self._owner(case)) for case in firsts)
         for label, image, tile in islice(places, MAPS):
             whole = self._pixels(image)
@@ -109,12 +121,14 @@ class Report:
         return table.pivot_table(2, 0, 1, sort=False) if counts else table
 
     def topics(self) -> list[list[tuple[str, float]]]:
-        """The most probable classes of the topics that join several."""
-        if not (file := self._done.step_files.get("topic-context")):
+        """The most probable classes of the topics that join several, if the detector uses topics."""
+        if "topic-context" not in self._done.kept:
             return []
-        topics, labels = hdf5.load(file, "model/topics"), self._chain.labels
-        topics = topics[np.argsort(-np.sort(topics)[:, :-1].max(axis=1, initial=0))][:TOPICS]
-        return [[(labels[k], own[k]) for k in np.argsort(-own)[:5] if own[k] >= 0.05] for own in topics]
+        topics, labels = hdf5.load(self._done.step_files["topic-context"], "model/topics"), self._chain.labels
+        topics = topics[np.argsort(-np.sort(topics)[:, :-1].max(axis=1, initial=0))]
+        topics = topics[np.ptp(topics, axis=1) > UNUSED]
+        listed = ([(labels[k], own[k]) for k in np.argsort(-own)[:5] if own[k] >= IN_TOPIC] for own in topics)
+        return [own for own in listed if len(own) > 1][:TOPICS]
 
     def costs(self) -> Iterator[tuple[str, int, float, float, float]]:
         """Each stage's jobs, their minutes, the largest one's memory and their files' size, in megabytes."""
@@ -129,7 +143,8 @@ class Report:
 
     @cached_property
     def _shelves(self) -> dict[str, tuple[int, list[Case]]]:
-        return gallery(self._done.baseline, self._done.final, self._done.truths, self._protocol)
+        shelves = gallery(self._done.baseline, self._done.final, self._done.truths, self._protocol)
+        return {title: (count, cases) for title, (count, cases) in shelves.items() if count}
 
     def _crop(self, case: Case) -> str:
         labelled = np.concatenate(

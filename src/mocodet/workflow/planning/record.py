@@ -41,7 +41,7 @@ class Record(BaseModel):
 
     def results(self, done: int, kept: int) -> list[Path]:
         """All that the results are then made from."""
-        tables = [self.inputs.images, self.inputs.test_boxes]
+        tables = [self.inputs.images, self.inputs.test_boxes, *self.targets["candidates"]]
         files = [*self.decisions[:done], *self.selections(kept), self.endings[kept].detector]
         return self.steps(done, kept) + files + tables
 
