@@ -35,7 +35,8 @@ def curves(
     detectors: Mapping[str, Found], truths: Mapping[str, Truth], images: int, protocol: str
 ) -> dict[str, str]:
     """For each class, precision against recall, or the miss rate against false positives per image."""
-    side, drawn = 4.5 if len(truths) == 1 else 2.3, {}
+    side = 4.5 if len(truths) == 1 else 2.3
+    drawn: dict[str, str] = {}
     for label, truth in truths.items():
         figure, axes = _chart(side, side)
         objects = len(targets(truth, protocol))
