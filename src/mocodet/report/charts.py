@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from io import BytesIO
+from textwrap import fill
 
 import numpy as np
 from matplotlib import rc_context
@@ -19,6 +20,7 @@ POINTS = 300
 BINS = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001])
 MIN_IN_BIN = 10
 GREY = "0.6"
+TITLE_WIDTH = 17  # letters, which fit the smallest chart
 
 
 def progress(stages: Sequence[str], tested: Sequence[float], deltas: Sequence[float], measure: str) -> str:
@@ -56,7 +58,7 @@ def curves(
             axes.set_yticks(ticks := [1, 2, 5, 10, 20, 30, 50, 100], map(str, ticks))
         else:
             axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="recall", ylabel="precision")
-        axes.set_title(_text(label))
+        axes.set_title(_text(fill(label, TITLE_WIDTH)))
         if protocol == "caltech" or not drawn:
             axes.legend(frameon=False, loc="lower left")
         drawn[label] = _svg(figure)
