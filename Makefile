@@ -12,6 +12,7 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
+# Without a GPU, first install PyTorch's CPU build into .venv: see docs/learned.md.
 install-learned: install
 	$(BIN)/pip install --quiet --editable '.[learned]'
 

@@ -18,6 +18,7 @@ rule all:
 
 include: "rules/job.smk"
 include: "rules/dpm.smk"
+include: "rules/dense.smk"
 include: "rules/baseline.smk"
 include: "rules/features.smk"
 include: "rules/learned.smk"

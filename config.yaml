@@ -18,10 +18,10 @@ data:
   protocol: voc07  # 11-point AP; voc12 is the area under the curve, and caltech the log-average miss rate
 
 baseline:
-  source: release5  # train (a DPM), hog-lbp (a rigid template), or a detector.h5 or .mat file
+  source: release5  # dense (heads on a frozen network), train (a DPM), hog-lbp (a rigid template), or a detector.h5 or .mat file
   folder: data/release5  # <label>_final.mat for each class; release 5's are fetched if missing
   all_classes: false  # scan every class, so that a run on some of them shares the full scan
-  shard_size: 160  # images a job; VOC 2007 then has 63 shards, two rounds for 32 cores
+  shard_size: 160  # images a job, within a quarter; VOC 2007 then has about 64 shards, two rounds for 32 cores
 
 detections: null  # another detector's boxes in the baseline's place; only `mocodet rescore fit` sets this
 
@@ -45,11 +45,19 @@ training:
 dpm: {cell: 8, lbp: false, views: 3, parts: 8, cells: 78, margin: 0}
 hog_lbp: {cell: 4, lbp: true, views: 1, parts: 0, cells: 60, margin: 2}
 
+# The dense baseline, which needs the extra `learned`. It also takes `learned.backbone` and `training.mirror`.
+dense:
+  minutes: null  # the budget on two cores; null is 11, but less for few images and more for thousands
+  views: null  # of each training image that the backbone sees; null follows the budget
+  steps: null  # of each fold's head; likewise
+  width: 96  # a head's channels
+  channels: 256  # principal components of the backbone's features
+
 # The one costly step. Candidates are the windows that later stages rescore.
 scan:
   fast: false  # a cascade in place of the exact scan: see docs/speed.md
   overlap: 0.7  # a window is no candidate if its IoU with a better one exceeds this
-  floor: null  # candidates score above this; null is -1.2 for a DPM that the run trains, otherwise -1
+  floor: null  # candidates score above this; null is -4 for dense, -1.2 for a DPM that the run trains, otherwise -1
   at_least: 4  # but a class keeps this many an image if they pass the benchmark's threshold,
   at_most: null  # after so many, only the best window at each place is a candidate; null is 60 for release 5, otherwise 600
   likely: null  # and only if it scores above this; null is -0.5 for release 5, otherwise -1
@@ -61,17 +69,18 @@ examples:
   hide_memorised: true  # measure without the windows that the baseline itself was trained on
 
 # f_I, beside the root and part scores, the displacements and the box: geometry, lbp, colour, fhog.
-descriptors: [geometry, lbp, colour]
+# null is the first three, or none for the dense baseline.
+descriptors: null
 
 # Linear classifiers of the box and of the image, on Fisher vectors.
 appearance:
-  enabled: true
+  enabled: null  # on, except for the dense baseline
   codebook: {gradient_words: 64, colour_words: 32, images: 200}
   negatives: 8000  # the hardest, for each class; also the most positives
   box_l2: 0.2  # with learned features, `learned` has these two
   scene_l2: 6
 
-# Features from a frozen network, in place of the Fisher vectors. They need the extra `learned`.
+# Features from a frozen network, in place of the Fisher vectors. They need the extra `backbone`.
 learned:
   enabled: false
   backbone: facebook/dinov2-small  # a name on the Hugging Face hub, or a folder: see docs/learned.md
@@ -80,7 +89,6 @@ learned:
   scene_l2: 1  # these three take the place of appearance's and refinement's penalties
   box_l2: 0.02
   refinement_l2: 3000
-  borrowing: {boxes: 40, above: 0.2}  # a class whose score for the image is `above` takes others' candidates too
 
 # Response maps, and the lattice on which the final one is read. `stride` spaces its points, in cells and
 # levels; `kernel` and `sigma` are the Gaussian's.
@@ -125,7 +133,7 @@ evolution:
   max_iterations: 6
 
 refinement:
-  enabled: true
+  enabled: null  # on, except for the dense baseline, which corrects its own boxes
   min_overlap: 0.4  # IoU of the candidates that it learns from
   l2: 10000  # with learned features, `learned.refinement_l2` counts instead
 
@@ -145,7 +153,7 @@ report:
 # Each run delivers to results/<run>/. `extends` starts from another run.
 runs:
   voc07:
-  voc07-learned: {learned: {enabled: true}}  # needs the extra `learned`
+  voc07-learned: {baseline: {source: dense}, dense: {minutes: 48}}  # needs the extra `learned`
   voc07-mini:
     classes: [bicycle, car, horse, person]
     data: {max_images: 320}

@@ -110,16 +110,16 @@ def section(name):
     return lambda wildcards: {name: spec_of(wildcards).settings}
 
 
-def limits(megabytes, minutes):
-    """One core, and memory and time well above what VOC 2007 takes. Each retry doubles them."""
+def limits(megabytes, minutes, cpus=1):
+    """Memory and time well above what VOC 2007 takes. Each retry doubles them."""
 
     def memory(wildcards, attempt):
         return (megabytes(wildcards) if callable(megabytes) else megabytes) * 2 ** (attempt - 1)
 
     def runtime(wildcards, attempt):
-        return minutes * 2 ** (attempt - 1)
+        return (minutes(wildcards) if callable(minutes) else minutes) * 2 ** (attempt - 1)
 
-    return {"cpus": 1, "megabytes": memory, "mem_mb": memory, "runtime": runtime}
+    return {"cpus": cpus, "megabytes": memory, "mem_mb": memory, "runtime": runtime}
 
 
 def scan_megabytes(wildcards):
@@ -128,6 +128,19 @@ def scan_megabytes(wildcards):
 
 def training_megabytes(wildcards):
     return 2500 + max(map(shard_memory, spec_of(wildcards).settings["shards"])) // 10**6
+
+
+def heads_threads(wildcards):
+    folds = spec_of(wildcards).settings["folds"]
+    return min(folds, joblib.cpu_count()) if workflow.local_exec else folds
+
+
+def heads_megabytes(wildcards):
+    return spec_of(wildcards).job(JOBS["heads"], wildcards.item).memory() // 10**6
+
+
+def heads_minutes(wildcards):
+    return 15 + spec_of(wildcards).settings["steps"] // 60
 
 
 def code(wildcards):

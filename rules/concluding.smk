@@ -91,7 +91,7 @@ def variants(table):
 
 
 def is_hand_made(table):
-    return not any(CONFIG.runs[run].learned.enabled for run in variants(table))
+    return not any(run.learned.enabled or run.baseline.source == "dense" for run in map(CONFIG.run, variants(table)))
 
 
 def table_sources(wildcards):

@@ -21,17 +21,14 @@ use rule job as embedding with:
         **limits(megabytes=3000, minutes=30),
 
 
-# For each shard: widen the candidates, and pool the backbone's map in and around each.
+# For each shard: pool the backbone's map in and around each candidate.
 # Later rules read these shards in place of the scan's.
 use rule job as pooling with:
     input:
         scan=planned("scan"),
         embedding=planned("embedding"),
-        scenes=planned("scenes"),
         images=planned("images"),
     output:
         cached("pooling"),
     resources:
         **limits(megabytes=2000, minutes=10),
-    params:
-        settings=section("learned.borrowing"),

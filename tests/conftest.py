@@ -29,8 +29,14 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def learned_extra():
+def backbone_extra():
     if not all(map(find_spec, EXTRA)):
+        _lacking("install the extra `backbone`")
+
+
+@pytest.fixture(scope="session")
+def learned_extra(backbone_extra):
+    if not all(map(find_spec, ["torch", "onnxscript"])):
         _lacking("install the extra `learned`")
 
 

@@ -24,9 +24,10 @@ def test_imports_go_one_way():
     assert [pair for pair in pairs if ORDER.index(pair[1]) > ORDER.index(pair[0])] == []
 
 
-def test_only_the_list_of_kinds_knows_the_dpm():
-    users = {file for file, module in imports() if module[:2] == ["baselines", "dpm"]}
-    assert {file for file in users if file[:2] != ("baselines", "dpm")} == {("baselines", "kinds")}
+def test_only_the_list_of_kinds_knows_the_baselines():
+    for kind, knowing in {"dpm": {("baselines", "kinds")}, "dense": set()}.items():
+        users = {file for file, module in imports() if module[:2] == ["baselines", kind]}
+        assert {file for file in users if file[:2] != ("baselines", kind)} == knowing
 
 
 def test_a_rule_names_the_section_that_its_settings_come_from():

@@ -12,11 +12,12 @@ from mocodet.cli import main
 from mocodet.core import hdf5
 from mocodet.core.errors import InputError
 from mocodet.features.backbone.embedding import GAIN, Backbone
+from mocodet.features.backbone.stored import Network
 from mocodet.features.backbone.weights import ELSEWHERE, Weights
 
 
 @pytest.fixture
-def folder(learned_extra, tmp_path):
+def folder(backbone_extra, tmp_path):
     return tiny.write_network(tmp_path / "net", tiny.resnet_weights(np.random.default_rng(0)))
 
 
@@ -136,7 +137,7 @@ def test_a_folder_with_something_else_is_refused(folder, file, content, message)
         Weights.find(str(folder)).network()
 
 
-def test_weights_that_the_hub_lacks_are_one_line(learned_extra, address, tmp_path):
+def test_weights_that_the_hub_lacks_are_one_line(backbone_extra, address, tmp_path):
     command = [sys.executable, "-c", "import sys; from mocodet.cli import main; sys.exit(main())"]
     hub = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path)}
     done = subprocess.run(
@@ -152,4 +153,24 @@ def test_weights_that_the_hub_lacks_are_one_line(learned_extra, address, tmp_pat
 def test_a_missing_extra_is_one_line(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert main(["rescore", "fit", "set", "a.csv", "--out=a.h5", "--backbone=a/b"]) == 2
-    assert "pip install '.[learned]'" in capsys.readouterr().err
+    assert "pip install '.[backbone]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("fault", ["not in ONNX", "not ONNX's own", "loops", "stored elsewhere"])
+def test_a_stored_network_may_only_do_arithmetic_on_its_own_weights(fault):
+    import onnx
+
+    from mocodet.features.backbone.graphs import Graph
+
+    graph = Graph()
+    declared = {"x": (np.float32, [1])}, {graph.Add("x", np.ones(1, np.float32)): (np.float32, [1])}
+    model = onnx.load_from_string(content := graph.model(*declared))
+    assert Network.of(content).run(x=np.ones(1, np.float32)) == [2]
+    if fault == "not ONNX's own":
+        model.graph.node[0].domain = "com.example"
+    elif fault == "loops":
+        model.graph.node[0].attribute.append(onnx.helper.make_attribute("body", onnx.GraphProto()))
+    else:
+        model.graph.initializer[0].data_location = onnx.TensorProto.EXTERNAL
+    with pytest.raises(InputError, match=fault):
+        Network.of(b"\xff" if fault == "not in ONNX" else model.SerializeToString()).run()

@@ -31,7 +31,7 @@ HERE = Path(__file__).parent
 def test_a_stored_detector_still_detects_what_it_did(version, request, monkeypatch):
     detector = mocodet.load(HERE / f"version-{version}.h5")
     if version >= 3:
-        request.getfixturevalue("learned_extra")
+        request.getfixturevalue("backbone_extra")
         monkeypatch.setenv(ELSEWHERE, str(HERE / "network"))
         (chain,) = detector.chains
         assert chain.scan.fast  # the cascade is an approximation that may improve, so the rows are exact ones

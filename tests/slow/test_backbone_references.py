@@ -12,7 +12,7 @@ from mocodet.features.backbone.embedding import network_input
 from mocodet.features.backbone.precision import choose_precision, mean_cosine
 from mocodet.features.backbone.weights import Weights
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("learned_extra")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("backbone_extra")]
 
 WIDTH, HEIGHT = 448, 224  # whole cells of either family, so that neither side resizes
 MEGAPIXELS = WIDTH * HEIGHT / 1e6

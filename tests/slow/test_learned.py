@@ -13,7 +13,7 @@ from mocodet.features.backbone.embedding import Backbone
 from mocodet.features.backbone.weights import Weights
 from mocodet.metrics.score import score_files
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("learned_extra")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("backbone_extra")]
 
 
 @pytest.mark.parametrize("name", ["timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k", "facebook/dinov2-small"])

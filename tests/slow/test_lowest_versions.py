@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from workflow.project import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-REQUIREMENTS = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["learned"]]
+REQUIREMENTS = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["backbone"]]
 SELECTION = [
     *("backbone", "core", "data", "formats", "learners", "metrics", "report", "cli"),
     "workflow/test_results.py::test_a_run_leaves_its_files",

@@ -23,7 +23,7 @@ CHANGES = {
 
 
 @pytest.fixture(scope="module")
-def learned(learned_extra, tmp_path_factory):
+def learned(backbone_extra, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("learned"))
     write_shapes(project / "shapes")
     write_shape_models(project / "models")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 BASELINES: Registry["Source"] = Registry(
     {
         "external": "mocodet.baselines.external.source:ExternalSource",
+        "dense": "mocodet.baselines.dense.source:DenseSource",
         "dpm": "mocodet.baselines.dpm.source:DpmSource",
     }
 )

@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from mocodet.core import hdf5
+from mocodet.core.errors import InputError
 from mocodet.core.grids import Grid
 from mocodet.core.rows import Candidates, Detections
 from mocodet.features.working_size import Picture, WorkingSize
@@ -109,6 +110,14 @@ class Baseline(Protocol):
     def summary(self, working: WorkingSize) -> dict[str, dict[str, Any]]:
         """What `mocodet info` says of each class."""
         return {label: {} for label in self.labels}
+
+    def facts(self) -> dict[str, Any]:
+        """What `mocodet info` says of all of it."""
+        return {}
+
+    def exported(self, working: WorkingSize) -> bytes:
+        """An ONNX file from an image to its boxes, scores and labels."""
+        raise InputError("only a dense baseline can be exported; train one with --learned")
 
     def pictures(self) -> Iterator[tuple[str, list[np.ndarray]]]:
         """For the report: classes, and uint8 pictures of what it looks for in each."""

@@ -1,11 +1,12 @@
 """The baseline's scan of a shard of images, the one costly step."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import Field
 
 from mocodet.baselines.kinds import BASELINES
-from mocodet.baselines.protocol import FINAL_MAP, Evidence
+from mocodet.baselines.protocol import FINAL_MAP, Baseline, Evidence
 from mocodet.core import hdf5
 from mocodet.features.working_size import WorkingSize
 from mocodet.jobs.job import ShardJob
@@ -35,10 +36,14 @@ class ScanJob(ShardJob):
         fold = self.folds.get(self.shard, UNSEEN)
         baseline = BASELINES[self.kind].baseline.from_files(self.models, self.labels, fold)
         with write_shard(out, baseline.labels) as writers:
-            for picture in load_pictures(shard_files(self.shard), self.working):
-                evidence = baseline.evidence(picture, self.settings)
+            for evidence in self.evidence(baseline):
                 for writer in writers:  # a variable would hold one class's scan while the next is made
                     self._write(writer, next(evidence))
+
+    def evidence(self, baseline: Baseline) -> Iterator[Iterator[Evidence]]:
+        """Of each image, for each class."""
+        for picture in load_pictures(shard_files(self.shard), self.working):
+            yield baseline.evidence(picture, self.settings)
 
     def _write(self, writer: ClassWriter, found: Evidence) -> None:
         writer.add(found.grid, candidates=found.candidates, detections=found.detections)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mocodet.baselines.costs import Cost, Workload
 from mocodet.baselines.kinds import kind_of
 from mocodet.baselines.protocol import Baseline, basic_memory
 from mocodet.baselines.scan import ScanJob
@@ -15,6 +16,9 @@ from mocodet.features.working_size import WorkingSize
 from mocodet.jobs.planner import Planner
 from mocodet.jobs.run import RunSettings
 from mocodet.settings import ScanSettings
+
+SCANNING, SCAN_DISK = 0.18, 400_000  # CPU seconds and bytes, for a megapixel and a class
+SCAN_MEMORY = 700_000_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,11 @@ class Source:
     memorised: ClassVar[bool] = False  # it may have been trained on the run's training images
     suppressed: ClassVar[bool] = False  # its candidates are final boxes, which nothing suppresses again
 
+    # What the stages do where their settings leave it open:
+    needs_pixel_stages: ClassVar[bool] = True  # descriptors, appearance and refinement
+    levels: ClassVar[int] = 63  # a lattice has no more than these
+    suppression: ClassVar[dict[str, Any]] = {}  # the rule that `auto` keeps unless another is clearly better
+
     @classmethod
     def of(cls, run: RunSettings) -> "Source | None":
         """The run's source, if its settings ask for this kind of baseline."""
@@ -42,18 +51,19 @@ class Source:
 
     def scan(self, plan: Planner, models: list[Path]) -> Path:
         """Plan the jobs that write each shard's evidence."""
-        settings = self.scan_settings(plan.run)
-        return plan.add(
-            ScanJob(
-                models=models,
-                kind=self.kind(),
-                labels=plan.inputs.scanned,
-                settings=settings,
-                maps=sorted(self.maps(plan)),
-                folds=plan.inputs.training_shards if self.cross_fitted else {},
-                working=plan.inputs.working,
-            )
-        )
+        return plan.add(ScanJob(**self.scan_fields(plan, models)))
+
+    def scan_fields(self, plan: Planner, models: list[Path]) -> dict[str, Any]:
+        """Those of a `ScanJob`."""
+        return {
+            "models": models,
+            "kind": self.kind(),
+            "labels": plan.inputs.scanned,
+            "settings": self.scan_settings(plan.run),
+            "maps": sorted(self.maps(plan)),
+            "folds": plan.inputs.training_shards if self.cross_fitted else {},
+            "working": plan.inputs.working,
+        }
 
     def kind(self) -> str:
         """The name under which `detector.h5` records its baseline."""
@@ -100,9 +110,15 @@ class Source:
         """The files that it needs and a mirror may have."""
         return []
 
-    def training_seconds(self, run: RunSettings, megapixels: float, objects: np.ndarray) -> np.ndarray:
-        """Roughly, for each class, from the training images' working size and each class's objects."""
-        return np.zeros(len(objects))
+    def poor_fit(self, training: Dataset) -> list[str]:
+        """The reasons to expect that it does badly on this data."""
+        return []
+
+    def cost(self, run: RunSettings, work: Workload) -> Cost:
+        """Roughly, of its own jobs. This is that of a DPM's scan."""
+        scanned = work.megapixels * len(work.objects)
+        seconds = {ScanJob.name: SCANNING * scanned / work.cores}
+        return Cost(seconds, SCAN_MEMORY * work.cores, SCAN_DISK * scanned)
 
 
 @dataclass(frozen=True)

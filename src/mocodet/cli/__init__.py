@@ -12,7 +12,7 @@ from typing import NoReturn
 from mocodet.cli.options import described
 from mocodet.core.errors import InputError
 
-COMMANDS = ["demo", "check", "train", "detect", "evaluate", "rescore", "info", "clean"]
+COMMANDS = ["demo", "check", "train", "detect", "evaluate", "rescore", "export", "info", "clean"]
 EXAMPLES = """
 mocodet demo
 mocodet check my-images

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     from mocodet.data.summary import summarise
 
     dataset = read_datasets(args.datasets, args.format)
-    summary = summarise(dataset) | {"training": _training_time(dataset, cores_of(args))}
+    summary = summarise(dataset) | _outlook(dataset, cores_of(args))
     print(json.dumps(summary, indent=2) if args.json else "\n".join(_report(summary)))
     if args.draw:
         from mocodet.data.draw import draw_dataset
@@ -41,16 +42,31 @@ def run(args: argparse.Namespace) -> None:
         draw_dataset(dataset, args.draw)
 
 
-def _training_time(dataset: "Dataset", cores: int) -> dict[str, int] | None:
-    from mocodet.jobs.run import BaselineSettings
+def _outlook(dataset: "Dataset", cores: int) -> dict[str, Any]:
+    """What training would cost with a DPM and with --learned, and why a DPM may be a poor fit."""
+    from mocodet.jobs.run import BaselineSettings, RunSettings
     from mocodet.workflow.config import Run
-    from mocodet.workflow.estimate import minutes
+    from mocodet.workflow.estimate import cost_of
+    from mocodet.workflow.planning.sources import source_of
 
-    run = Run(baseline=BaselineSettings(source="hog-lbp" if dataset.format == "caltech" else "train"))
+    def figures(run: RunSettings) -> dict[str, float]:
+        cost = cost_of(run, training, test, cores)
+        gigabytes = {"memory_gb": cost.memory, "disk_gb": cost.disk}
+        return {"minutes": cost.minutes, "cores": cores} | {
+            key: math.ceil(own / 1e8) / 10 for key, own in gigabytes.items()
+        }
+
+    dpm = Run(baseline=BaselineSettings(source="hog-lbp" if dataset.format == "caltech" else "train"))
+    dense = Run(baseline=BaselineSettings(source="dense"))
     try:
-        return {"minutes": minutes(run, *dataset.partition(), cores), "cores": cores}
+        training, test = dataset.partition()
+        return {
+            "training": figures(dpm),
+            "learned": figures(dense),
+            "poor_fit": source_of(dpm).poor_fit(training),
+        }
     except InputError:  # a note says why it cannot be trained on
-        return None
+        return {"training": None, "learned": None, "poor_fit": []}
 
 
 def _report(summary: dict[str, Any]) -> Iterator[str]:
@@ -68,9 +84,11 @@ def _report(summary: dict[str, Any]) -> Iterator[str]:
     yield from _listing("Groups of repeated images", [", ".join(group) for group in summary["repeated"]])
     yield from _listing("Notes", summary["notes"])
     if summary["training"]:
-        yield "\n`mocodet train` would take about {minutes} min on {cores} cores".format_map(
-            summary["training"]
-        )
+        cost = "about {minutes} min on {cores} cores, {memory_gb} GB of memory and {disk_gb} GB of disk"
+        yield "\n`mocodet train` would take " + cost.format_map(summary["training"])
+        yield "`mocodet train --learned` would take " + cost.format_map(summary["learned"])
+    if summary["poor_fit"]:
+        yield f"Use --learned. The default, a DPM, is a poor fit: {'; '.join(summary['poor_fit'])}"
 
 
 def _label_cells(label: dict[str, Any]) -> list[object]:

@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> None:
         "megapixels": chain.working.megapixels,
         "least_zoom": chain.working.least_zoom,
     }
+    facts |= chain.baseline.facts()
     for stage in chain.stages:
         facts |= stage.facts()
     if args.json:
@@ -38,7 +39,8 @@ def run(args: argparse.Namespace) -> None:
     print(f"{args.model}: {len(classes)} classes; scores are {facts['scores']}")
     print("Stages:", " -> ".join([f"baseline ({chain.kind})", *chain.stage_names]))
     if isinstance(weights := facts["backbone"], dict):
-        print(f"Needs the weights of {weights['source']}, with SHA-256 {weights['sha256']}")
+        verb = "Holds" if weights.get("included") else "Needs"
+        print(f"{verb} the weights of {weights['source']}, with SHA-256 {weights['sha256']}")
     limit = f", and at most {chain.working.megapixels:g} megapixels" if chain.working.megapixels else ""
     if chain.working.least_zoom:
         limit += f" or {chain.working.least_zoom:.2g} times their size, whichever is more"

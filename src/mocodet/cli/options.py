@@ -76,10 +76,8 @@ def add_first_class_id(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_learned(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--learned", action="store_true", help="add a frozen network's features; needs the extra `learned`"
-    )
+def add_learned(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--learned", action="store_true", help=f"{meaning}; needs the extra `learned`")
     parser.add_argument(
         "--backbone",
         metavar="NAME",

@@ -52,7 +52,7 @@ def add_parser(subparsers: Any) -> None:
         "--split", type=split_name, choices=SPLITS, help="default: trainval, unless it has no detections"
     )
     add_first_class_id(fitting)
-    add_learned(fitting)
+    add_learned(fitting, "add a frozen network's features")
     applying.add_argument(
         "--out", type=Path, required=True, help="FILE.csv, FILE.json, or a folder for the devkit's files"
     )

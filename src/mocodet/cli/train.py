@@ -13,12 +13,15 @@ from mocodet.cli.options import (
     add_learned,
     cores_of,
     learned_of,
+    positive,
     split_name,
     table,
 )
+from mocodet.core.errors import InputError
 
 EXAMPLES = """
 mocodet train BCCD
+mocodet train photos --learned --minutes 5
 mocodet train parts parts-corrected --test val
 mocodet train export --name signs --classes stop yield --no-mirror --negatives empty-roads
 """
@@ -34,7 +37,8 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--baseline",
         metavar="SOURCE",
-        help="train (a DPM; the default), hog-lbp (rigid), release5, a model file, or a folder of .mat files",
+        help="train (a DPM; the default), dense (as --learned), hog-lbp (rigid), release5, a model file, "
+        "or a folder of .mat files",
     )
     parser.add_argument("--negatives", type=Path, metavar="DIR", help="more images, without any object")
     switch = argparse.BooleanOptionalAction
@@ -54,7 +58,10 @@ def add_parser(subparsers: Any) -> None:
         choices=["voc07", "voc12", "caltech"],
         help="default: voc12, the area under the curve; a saved run keeps its own",
     )
-    add_learned(parser)
+    add_learned(parser, "the dense baseline on a frozen network; with another --baseline, add its features")
+    parser.add_argument(
+        "--minutes", type=positive, metavar="N", help="--learned, with about this long to learn on two cores"
+    )
     parser.add_argument("--fast", action=switch, help="scan with the cascade, which pays for many classes")
     add_cores(parser)
 
@@ -88,11 +95,17 @@ def _given(args: argparse.Namespace) -> dict[str, Any]:
     data["negatives"] = args.negatives and str(args.negatives.resolve())
     if args.test == "val" and not args.train:
         data["train"] = "train"
+    baseline, learned = _baseline(args.baseline), learned_of(args) if args.learned or args.backbone else {}
+    if args.minutes and args.baseline not in (None, "dense"):
+        raise InputError(f"--minutes is for the dense baseline, not for --baseline {args.baseline}")
+    if args.baseline == "dense" or (args.baseline is None and (learned or args.minutes)):
+        baseline, learned = {"source": "dense"}, learned | {"enabled": False}
     sections = {
         "data": data,
-        "baseline": _baseline(args.baseline),
+        "baseline": baseline,
+        "dense": {"minutes": args.minutes},
         "training": {"mirror": args.mirror},
-        "learned": learned_of(args) if args.learned or args.backbone else {},
+        "learned": learned,
         "scan": {"fast": args.fast},
     }
     given: dict[str, Any] = {"classes": list(map(tidy, args.classes))} if args.classes else {}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mocodet.data.images import load_image
+from mocodet.features.tiles import Tile
 from mocodet.features.working_size import Picture, WorkingSize, picture_of
 from mocodet.jobs.annotations import read_columns
 from mocodet.jobs.cache import table_path
@@ -30,8 +31,12 @@ class PictureLoader:
         self._working, self._decoded = working, lru_cache(1)(load_image)
 
     def __call__(self, path: str, upright: bool, tile: int = 0) -> Picture:
+        return picture_of(*self.original(path, upright, tile))
+
+    def original(self, path: str, upright: bool, tile: int = 0) -> tuple[np.ndarray, Tile]:
+        """The whole image as it is in the file, and that tile of it."""
         image = self._decoded(path, upright)
-        return picture_of(image, self._working.tiles(image.shape[:2])[tile])
+        return image, self._working.tiles(image.shape[:2])[tile]
 
 
 def shard_files(shard: str) -> list[ImageFile]:

@@ -61,7 +61,7 @@ def fit_rescorer(
     with TemporaryDirectory(prefix="mocodet-") as folder, chdir(folder):
         write_text("found.json", json.dumps(found.to_dict("list")))
         for with_images, name in VARIANTS.items():
-            own = {"learned": learned | {"borrowing": {"boxes": 0}}} if with_images else WITHOUT_IMAGES
+            own = {"learned": learned} if with_images else WITHOUT_IMAGES
             save_run(name, shared | own | {"detections": {"file": "found.json", "with_images": with_images}})
         files = {key: Path(CACHE, "conclusions", f"{name}.json") for key, name in VARIANTS.items()}
         _launch(list(files.values()), cores)

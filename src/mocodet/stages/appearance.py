@@ -34,7 +34,7 @@ STEPS = 15  # of L-BFGS, by which the ranking has settled
 
 
 class AppearanceSettings(Settings):
-    enabled: bool = True
+    enabled: bool | None = None
     codebook: CodebookSettings = CodebookSettings()
     negatives: PositiveInt = 8000
     box_l2: PositiveFloat = 0.2
@@ -92,7 +92,7 @@ class Appearance(Stage):
     @classmethod
     def plan(cls, plan: Planner, before: Draft) -> Draft:
         run, inputs, settings = plan.run, plan.inputs, plan.run.appearance
-        if not settings.enabled:
+        if not before.wants_pixel_stage(settings.enabled):
             return before
         if before.scenes:  # learned features
             settings = settings.model_copy(update={"box_l2": run.learned.box_l2})

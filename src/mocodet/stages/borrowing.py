@@ -1,6 +1,6 @@
-"""Wider candidates: a class that an image seems to hold borrows the boxes that the other classes found.
+"""Borrowed candidates, for stored detectors that learned with them. New ones do not.
 
-A cat that its own model misses is often boxed by the dog's or the sofa's, and learned features can tell.
+A class that an image seems to hold takes the boxes that the other classes found.
 """
 
 from collections.abc import Sequence

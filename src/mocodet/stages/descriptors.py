@@ -19,6 +19,8 @@ from mocodet.stages.draft import Draft
 from mocodet.stages.image import ImageState
 from mocodet.stages.stage import Stage
 
+USUAL = "geometry", "lbp", "colour"
+
 
 def _known(names: tuple[str, ...]) -> tuple[str, ...]:
     if unknown := set(names) - set(DESCRIPTORS):
@@ -30,13 +32,13 @@ def _known(names: tuple[str, ...]) -> tuple[str, ...]:
 class Description(Stage):
     names: list[str]
 
-    sections = {
-        "descriptors": (Annotated[tuple[str, ...], AfterValidator(_known)], ("geometry", "lbp", "colour"))
-    }
+    sections = {"descriptors": (Annotated[tuple[str, ...], AfterValidator(_known)] | None, None)}
 
     @classmethod
     def plan(cls, plan: Planner, before: Draft) -> Draft:
-        if not (names := plan.run.descriptors):
+        if (names := plan.run.descriptors) is None and before.source.needs_pixel_stages:
+            names = USUAL
+        if not names:
             return before
         rows = plan.add(DescriptorsJob(scan=before.scan, settings=names, working=plan.inputs.working))
         return before.with_features(descriptors=plan.all(rows)).with_stage(cls, {"names": names})

@@ -36,6 +36,10 @@ class Draft:
     steps: tuple[Path, ...] = ()  # its detections after each stage that was measured
     recipes: tuple[Recipe, ...] = ()
 
+    def wants_pixel_stage(self, enabled: bool | None) -> bool:
+        """Unless its settings say, as the baseline needs; and always to make use of learned features."""
+        return (self.source.needs_pixel_stages or self.scenes is not None) if enabled is None else enabled
+
     def with_stage(self, kind: type, fields: dict[str, Any] | Path, trial: Path | None = None) -> "Draft":
         return replace(self, recipes=(*self.recipes, Recipe(kind, fields, trial)))
 

@@ -33,6 +33,7 @@ class EvaluationJob(Job):
     labels: list[str]
     protocol: str
     settings: SuppressionSettings | None = None
+    default: Rule = Rule()
 
     def run(self, out: Path) -> None:
         rules: dict[str, Rule] = {}
@@ -55,7 +56,9 @@ class EvaluationJob(Job):
                 box = stage["box"] if "box" in stage else table["candidates/box"]
                 found = Detections(table["candidates/image"][()], stage["score"][()], box[()])
             found = found[~hdf5.load(self.calibration[k], "hidden")]
-            rule = rules[label] = choose_rule(found, truths[label], training, settings, self.protocol)
+            rule = rules[label] = choose_rule(
+                found, truths[label], training, settings, self.protocol, self.default
+            )
             log.info("%s: overlap %s, voting %s", label, rule.overlap, rule.voting)
             tables.append(rule.apply(found))
         return rules, tables
@@ -67,6 +70,7 @@ def evaluated(plan: Planner, draft: Draft, name: str, *, on_trial: bool = False)
         "scores": plan.all(draft.scores),
         "calibration": plan.all(draft.calibration),
         "settings": plan.run.suppression,
+        "default": Rule(**draft.source.suppression),
     }
     job = EvaluationJob(
         candidates=plan.all(draft.candidates),

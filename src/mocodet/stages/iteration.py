@@ -13,7 +13,7 @@ from mocodet.evolve.selection import SelectionJob, SelectionSettings
 from mocodet.evolve.store import DRAWN_MAP, Block, Store
 from mocodet.jobs.planner import Planner
 from mocodet.jobs.run import RunSettings
-from mocodet.settings import MocoSettings
+from mocodet.settings import Lattice, MocoSettings
 from mocodet.stages.draft import Draft
 from mocodet.stages.evaluation import evaluated
 from mocodet.stages.image import ImageState
@@ -96,7 +96,8 @@ class Iteration(Stage):
 def _plan_context(plan: Planner, before: Draft) -> dict[str, Path]:
     """The MOCO features of the latest detector's maps."""
     run, scan, names = plan.run, plan.all(before.scan), _maps_to_read(plan.run, before)
-    context = {}
+    context, lattice = {}, run.maps.lattice
+    lattice = Lattice(**lattice.model_dump() | {"levels": min(lattice.levels, before.source.levels)})
     for name in names - {PART_MAPS}:  # the final map or the drawn one
         maps = plan.add(
             MapsJob(
@@ -104,7 +105,7 @@ def _plan_context(plan: Planner, before: Draft) -> dict[str, Path]:
                 calibration=before.calibration,
                 previous=before.scores,
                 map_name=name,
-                lattice=run.maps.lattice,
+                lattice=lattice,
             )
         )
         context["store"] = plan.add(

@@ -1,14 +1,13 @@
-"""Learned features: one pass of a frozen network widens the candidates and describes each."""
+"""Learned features: one pass of a frozen network describes each candidate."""
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 
 from mocodet.core import hdf5
-from mocodet.core.grids import Grid
 from mocodet.core.rows import Candidates
 from mocodet.evolve.store import Block
 from mocodet.features.backbone.embedding import SAMPLED_IMAGES, Backbone
@@ -39,33 +38,36 @@ class LearnedSettings(Settings):
     scene_l2: PositiveFloat = 1
     box_l2: PositiveFloat = 0.02
     refinement_l2: PositiveFloat = 3000
-    borrowing: BorrowingSettings = BorrowingSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_borrowing(cls, values: Any) -> Any:
+        """A run that was saved by 0.4 or earlier may have this key."""
+        if isinstance(values, dict):
+            return {key: own for key, own in values.items() if key != "borrowing"}
+        return values
 
 
 @dataclass(frozen=True)
 class Learned(Stage):
     backbone: Backbone
     scenes: tuple[Linear, ...]
-    borrowing: BorrowingSettings
+    borrowing: BorrowingSettings | None = None  # of detectors that were stored by 0.4 or earlier
 
     sections = {"learned": (LearnedSettings, LearnedSettings())}
 
     @classmethod
     def check(cls, run: RunSettings) -> None:
-        if not run.learned.enabled:
-            return
-        if run.maps.need_the_baselines:  # borrowed candidates have none
+        if run.learned.enabled and run.baseline.all_classes and run.classes:
+            raise ValueError("learned features need baseline.all_classes: false")
+        if run.learned.enabled and run.maps.need_the_baselines:  # `pooling` does not keep them
             raise ValueError(
                 "with learned.enabled, maps.use can only be [drawn] or [], and no parts can evolve"
-            )
-        if run.baseline.all_classes and run.classes:
-            raise ValueError(
-                "learned features need baseline.all_classes: false, as classes borrow from each other"
             )
 
     @classmethod
     def plan(cls, plan: Planner, before: Draft) -> Draft:
-        """The widened candidates, with their features, take the place of the scan's."""
+        """The candidates, with their features, take the place of the scan's."""
         settings, inputs = plan.run.learned, plan.inputs
         if not settings.enabled:
             return before
@@ -82,17 +84,10 @@ class Learned(Stage):
         embedding = plan.add(EmbeddingJob(whitening=whitening, working=inputs.working))
         scenes = plan_scenes(plan, embedding, settings.scene_l2, scale=1)
         pooling = plan.add(
-            PoolingJob(
-                scan=before.scan,
-                embedding=embedding,
-                scenes=scenes,
-                images=inputs.images,
-                settings=settings.borrowing,
-                spans=inputs.spans,
-            )
+            PoolingJob(scan=before.scan, embedding=embedding, images=inputs.images, spans=inputs.spans)
         )
         draft = replace(before, scan=pooling, maps=frozenset(), scenes=scenes)
-        fields = {"backbone": whitening, "scenes": scenes, "borrowing": settings.borrowing}
+        fields = {"backbone": whitening, "scenes": scenes}
         return draft.with_features(pooling=plan.all(pooling)).with_stage(cls, fields)
 
     def facts(self) -> dict[str, Any]:
@@ -101,11 +96,14 @@ class Learned(Stage):
     def apply(self, image: ImageState) -> None:
         cells, whole = self.backbone(image.picture.pixels)
         image.presence = apply_linear(self.scenes, whole[None], np.array([UNSEEN]))
-        classes = [(state.candidates, state.grid) for state in image.classes.values()]
-        described = describe(classes, cells, image.presence[0], image.sizes[0], self.borrowing)
-        for (label, state), (candidates, rows) in zip(image.classes.items(), described, strict=True):
-            image.classes[label] = replace(state, candidates=candidates)
-            image.classes[label].blocks.append(Block("learned", rows))
+        if self.borrowing:
+            classes = [(state.candidates, state.grid) for state in image.classes.values()]
+            tables = widened(classes, image.sizes[0], image.presence[0], self.borrowing)
+            for label, candidates in zip(image.classes, tables, strict=True):
+                image.classes[label] = replace(image.classes[label], candidates=candidates)
+        described = describe([state.candidates for state in image.classes.values()], cells, image.sizes[0])
+        for state, rows in zip(image.classes.values(), described, strict=True):
+            state.blocks.append(Block("learned", rows))
 
 
 class WhiteningJob(Job):
@@ -143,36 +141,26 @@ class PoolingJob(ShardJob):
 
     scan: Path
     embedding: Path
-    scenes: Path
     images: Path
-    settings: BorrowingSettings
     spans: dict[str, tuple[int, int]]
 
     def run(self, out: Path) -> None:
         labels, span = hdf5.load(self.scan, "labels"), slice(*self.spans[self.shard])
         groups = [class_groups([self.scan], label)[0] for label in labels]
         scans = [ScannedShard(group, 0) for group in groups]
-        presence, sizes = hdf5.load(self.scenes, "scores")[span], read_images(self.images).size[span]
+        sizes = read_images(self.images).size[span]
         with write_shard(out, labels) as writers:
             for group, writer in zip(groups, writers, strict=True):
                 group.copy("detections", writer.group)
             for k, cells in enumerate(hdf5.load(self.embedding, "cells", tuple[np.ndarray, ...])):
-                classes = [(own.candidates[k], own.grids[k]) for own in scans]
-                described = describe(classes, cells, presence[k], sizes[k], self.settings)
-                for writer, (_, grid), (candidates, rows) in zip(writers, classes, described, strict=True):
-                    writer.add(grid, candidates=candidates)
+                described = describe([own.candidates[k] for own in scans], cells, sizes[k])
+                for writer, own, rows in zip(writers, scans, described, strict=True):
+                    writer.add(own.grids[k], candidates=own.candidates[k])
                     hdf5.append(writer.group, "rows", rows, chunk_bytes=2**15)
 
 
-def describe(
-    classes: list[tuple[Candidates, Grid]],
-    cells: np.ndarray,
-    presence: np.ndarray,
-    size: np.ndarray,
-    settings: BorrowingSettings,
-) -> list[tuple[Candidates, np.ndarray]]:
-    """Each class's widened candidates in an image of this height and width, and their features."""
-    tables = widened(classes, size, presence, settings)
+def describe(tables: list[Candidates], cells: np.ndarray, size: np.ndarray) -> list[np.ndarray]:
+    """The features of each class's candidates, in an image of this height and width."""
     boxes = np.concatenate([own.box for own in tables]) / np.tile(size[::-1], 2)
     rows = pool(cells, boxes, np.concatenate([own.mirrored for own in tables]))
-    return list(zip(tables, np.split(rows, np.cumsum(list(map(len, tables)))[:-1]), strict=True))
+    return np.split(rows, np.cumsum(list(map(len, tables)))[:-1])

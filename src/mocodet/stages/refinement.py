@@ -27,7 +27,7 @@ MAX_SHIFT = 0.4  # of the box's size; below a half, so that no box turns inside 
 
 
 class RefinementSettings(Settings):
-    enabled: bool = True
+    enabled: bool | None = None
     min_overlap: Fraction = 0.4
     l2: PositiveFloat = 10_000
 
@@ -41,7 +41,7 @@ class Refinement(Stage):
     @classmethod
     def plan(cls, plan: Planner, before: Draft) -> Draft:
         run, settings = plan.run, plan.run.refinement
-        if not settings.enabled:
+        if not before.wants_pixel_stage(settings.enabled):
             return before
         if run.learned.enabled:
             settings = settings.model_copy(update={"l2": run.learned.refinement_l2})

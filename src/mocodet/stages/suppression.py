@@ -73,14 +73,19 @@ class Suppression(Stage):
 
 
 def choose_rule(
-    found: Detections, truth: Truth, training: np.ndarray, settings: SuppressionSettings, protocol: str
+    found: Detections,
+    truth: Truth,
+    training: np.ndarray,
+    settings: SuppressionSettings,
+    protocol: str,
+    default: Rule = Rule(),  # noqa: B008
 ) -> Rule:
     """What `settings` leave open, from one class's out-of-fold candidates in the images that are `training`.
 
     Of the rules that clearly gain over the default, it takes the one with most to spare.
     """
     fixed = {name: value for name, value in settings if value != "auto"}
-    rules = [Rule(**fixed)]
+    rules = [default.model_copy(update=fixed)]
     for overlap, voting in product(OVERLAPS, VOTINGS):
         if voting is None or voting > overlap:  # or survivors would move each other
             rules.append(Rule.model_validate({"overlap": overlap, "voting": voting} | fixed))

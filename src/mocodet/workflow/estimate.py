@@ -1,34 +1,46 @@
-"""How long a run takes, from rates fitted to runs on busy Zen 4 cores."""
-
-import math
+"""What a run will cost, before it starts. Disk and memory are of `mocodet train` on one machine."""
 
 import numpy as np
 
+from mocodet.baselines.costs import Cost, Workload
 from mocodet.data.dataset import Dataset
 from mocodet.jobs.run import RunSettings
 from mocodet.workflow.planning.inputs import working_size
 from mocodet.workflow.planning.sources import source_of
 from mocodet.workflow.planning.tiling import tile_table
 
-# CPU seconds
-SCANNING, SCANNING_A_CLASS = 0.4, 0.18  # a megapixel, with its descriptors
-LEARNING_A_CLASS, ONCE = 40, 40
-EMBEDDING = 0.2  # a tile
+REST = ""  # stands for all rules whose seconds are not given
+
+# CPU seconds, from runs on busy Zen 4 cores
+DESCRIBING, EMBEDDING = 0.4, 0.2  # a megapixel, and a tile
+LEARNING_A_CLASS, ONCE = 15, 40
+DESCRIBING_A_CLASS = 25  # what the stages that read pixels add
+STAGES_MEMORY, WORKFLOW_MEMORY = (
+    600_000_000,
+    400_000_000,
+)  # bytes: a job's, and Snakemake's with the command's
+STORED = 200_000  # bytes for a megapixel and a class
 
 
-def minutes(run: RunSettings, training: Dataset, test: Dataset, cores: int) -> int:
+def cost_of(run: RunSettings, training: Dataset, test: Dataset, cores: int) -> Cost:
     source = source_of(run)
     labels = source.scanned_labels(training, run.classes)
     working = working_size(source, training, labels, run.working_size)
     trained, tested = (
-        tile_table(side, working, thin=side is training)["shape"].map(math.prod) / 1e6
+        np.array(tile_table(side, working, thin=side is training)["shape"].tolist()).reshape(-1, 2)
         for side in (training, test)
     )
-    turns = np.ceil(len(labels) / cores)  # a class is one core's work
-    seconds = (trained.sum() + tested.sum()) * (SCANNING + len(labels) * SCANNING_A_CLASS) / cores
-    if run.learned.enabled:
-        seconds += EMBEDDING * (len(trained) + len(tested)) / cores
-    seconds += ONCE + LEARNING_A_CLASS * turns
     objects = training.objects["label"].value_counts().reindex(labels, fill_value=0).to_numpy()
-    seconds += source.training_seconds(run, trained.sum(), objects).mean() * turns
-    return int(np.ceil(seconds / 60))
+    work = Workload(trained, tested, objects, cores)
+
+    seconds: float = ONCE + LEARNING_A_CLASS * work.turns
+    if source.needs_pixel_stages:
+        seconds += DESCRIBING * work.megapixels / cores + DESCRIBING_A_CLASS * work.turns
+    if run.learned.enabled:
+        seconds += EMBEDDING * (len(work.training) + len(work.test)) / cores
+    baseline = source.cost(run, work)
+    return Cost(
+        baseline.seconds | {REST: seconds},
+        WORKFLOW_MEMORY + max(baseline.memory, STAGES_MEMORY * cores),
+        baseline.disk + STORED * work.megapixels * len(labels) * source.needs_pixel_stages,
+    )

@@ -16,7 +16,7 @@ from mocodet.learners.folds import UNSEEN
 from mocodet.workflow import launch
 from mocodet.workflow.config import Config, load_config
 from mocodet.workflow.delivery.pruning import is_delivered, listed_by, tidy
-from mocodet.workflow.estimate import minutes
+from mocodet.workflow.estimate import cost_of
 from mocodet.workflow.planning.downloads import missing_models
 from mocodet.workflow.planning.index import indexed
 from mocodet.workflow.planning.inputs import forget_data, sides_of
@@ -102,7 +102,7 @@ def _warn_of_new_test_images(split: Path, plan: Record) -> None:
 
 def _forecast(run: RunSettings, plan: Record, cores: int) -> Forecast:
     training, test = sides_of(run.data, source_of(run))
-    return Forecast({"": 60 * minutes(run, training, test, cores)}, plan)
+    return Forecast(cost_of(run, training, test, cores).seconds, plan)
 
 
 def _outlook(config: Config, name: str, cores: int) -> str:
@@ -112,7 +112,6 @@ def _outlook(config: Config, name: str, cores: int) -> str:
     lines = [f"{training.format} format: {len(training.images)} training and {len(test.images)} test images"]
     if not missing_models(run, config.downloads):
         lines.append(f"Classes: {', '.join(Plan(run).record.inputs.labels)}")
-        lines.append(
-            f"From scratch this takes about {minutes(run, training, test, cores)} min on {cores} cores"
-        )
+        minutes = cost_of(run, training, test, cores).minutes
+        lines.append(f"From scratch this takes about {minutes} min on {cores} cores")
     return "\n".join(lines)

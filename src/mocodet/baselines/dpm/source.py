@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mocodet.baselines.costs import Cost, Workload
 from mocodet.baselines.dpm.baseline import Dpm, scan_memory
 from mocodet.baselines.dpm.release5 import read_release5
+from mocodet.baselines.dpm.suitability import warning_signs
 from mocodet.baselines.dpm.training.jobs import ModelJob, PartsJob, RootsJob
 from mocodet.baselines.dpm.training.settings import HOG_LBP, Architecture, TrainingSettings
 from mocodet.baselines.protocol import FINAL_MAP, PART_MAPS
@@ -24,6 +26,7 @@ from mocodet.settings import ScanSettings
 # Mining holds the background to -1, and with it the objects that look like unlabelled ones.
 TRAINED_FLOOR = -1.2
 MINING, RELABELLING = 0.2, 0.004  # CPU seconds a megapixel, and an object
+TRAINING_MEMORY, TRAINING_DISK = 1_700_000_000, 300_000_000  # bytes for a class
 
 
 @dataclass(frozen=True)
@@ -114,10 +117,24 @@ class Trained(DpmSource):
     def memory(self, labels: list[str], size: np.ndarray, working: np.ndarray) -> int:
         return scan_memory([Sampling(self.architecture.cell)], size, working)
 
-    def training_seconds(self, run: RunSettings, megapixels: float, objects: np.ndarray) -> np.ndarray:
-        settings = run.training
-        rounds = settings.root_rounds / 2 + (settings.part_rounds if self.architecture.parts else 0)
-        mined = (rounds + 2 * run.folds) * min(megapixels, settings.round_megapixels)
-        mined += min(megapixels, settings.final_megapixels)
-        mining = MINING * (3 if self.architecture.lbp else 1) * mined
-        return mining + RELABELLING * (rounds + 3) * objects.clip(max=settings.positives)
+    def poor_fit(self, training: Dataset) -> list[str]:
+        return warning_signs(training)
+
+    def cost(self, run: RunSettings, work: Workload) -> Cost:
+        settings, scan, classes = run.training, super().cost(run, work), len(work.objects)
+        megapixels = work.training.prod(axis=1).sum() / 1e6
+        mining = MINING * (3 if self.architecture.lbp else 1)
+        a_round = mining * min(megapixels, settings.round_megapixels)
+        relabelling = RELABELLING * work.objects.clip(max=settings.positives).mean()
+        a_class = {
+            RootsJob.name: settings.root_rounds / 2 * (a_round + relabelling),
+            PartsJob.name: settings.part_rounds * (a_round + relabelling) * bool(self.architecture.parts),
+            ModelJob.name: 2 * run.folds * a_round
+            + 3 * relabelling
+            + mining * min(megapixels, settings.final_megapixels),
+        }
+        return Cost(
+            scan.seconds | {rule: seconds * work.turns for rule, seconds in a_class.items()},
+            max(scan.memory, TRAINING_MEMORY * min(work.cores, classes)),
+            scan.disk + TRAINING_DISK * classes,
+        )

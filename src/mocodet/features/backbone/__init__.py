@@ -1,1 +1,1 @@
-"""Image features from a frozen network. Running one needs the extra `learned`; importing these does not."""
+"""Image features from a frozen network. Running one needs the extra `backbone`; planning does not."""

@@ -1,72 +1,31 @@
 """timm's ResNets and DINOv2 as ONNX graphs, built from their published weights, so that no PyTorch is needed.
 
-A graph takes a normalised (1, 3, H, W) image, and gives (row, column, channel) cells and a vector for it all.
+A network takes a normalised (1, 3, H, W) image.
 """
 
-import os
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from itertools import count, takewhile
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
-# ONNX Runtime reports to its maker unless it finds this on import. The call covers an earlier import.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
+from mocodet.features.backbone.graphs import Graph
 
-onnxruntime.disable_telemetry_events()
-
-OPSET, IR_VERSION = 23, 11
 PATCH, HEAD = 14, 64  # DINOv2's pixels a token and channels a head
 
 Weights = Mapping[str, np.ndarray]
 
 
-class Graph:
-    """`graph.Relu(x)` adds that operator and names its output. An input that is no name is a constant."""
+class Outputs(NamedTuple):
+    """Their names in the graph."""
 
-    def __init__(self, precision: str) -> None:
-        self.precision = precision
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def __getattr__(self, operator: str) -> Callable[..., str]:
-        return lambda *inputs, **attributes: self.node(operator, 1, *inputs, **attributes)[0]
-
-    def node(self, operator: str, outputs: int, *inputs: Any, **attributes: Any) -> list[str]:
-        names = [f"node{len(self.nodes)}.{k}" for k in range(outputs)]
-        self.nodes.append(helper.make_node(operator, list(map(self._name, inputs)), names, **attributes))
-        return names
-
-    def _name(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value
-        self.constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+    cells: str  # (row, column, channel)
+    whole: str  # a vector for the image
+    layers: list[str]  # maps like `cells`, from the inside of the network to its end
 
 
-def compiled(
-    network: Callable[[Graph, Weights, str], list[str]], weights: Weights, precision: str
-) -> Callable:
-    """The network as a function of an image, on one thread. `precision` is as in `Weights.network`."""
-    graph = Graph(precision)
-    declare = partial(helper.make_tensor_value_info, elem_type=TensorProto.FLOAT, shape=None)
-    outputs = [declare(name) for name in network(graph, weights, "image")]
-    image = declare("image", shape=[1, 3, "height", "width"])
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "backbone", [image], outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.enable_mem_pattern = 1, False  # images differ in size
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
-    return lambda pixels: session.run(None, {"image": pixels})
-
-
-def resnet(graph: Graph, weights: Weights, image: str) -> list[str]:
+def resnet(graph: Graph, weights: Weights, image: str, precision: str) -> Outputs:
     """The last two layers side by side, at a stride of 16, and the last one's mean; all as square roots."""
 
     def convolve(x: str, filters: str, norm: str, stride: int = 1) -> str:
@@ -95,14 +54,12 @@ def resnet(graph: Graph, weights: Weights, image: str) -> list[str]:
     fine, coarse = layers[-2:]
     enlarged = graph.Resize(coarse, "", "", graph.Shape(fine, start=2), mode="linear", axes=[2, 3])
     cells = graph.Concat(*(graph.LpNormalization(graph.Sqrt(x), axis=1) for x in (fine, enlarged)), axis=1)
-    return [
-        graph.Transpose(graph.Squeeze(cells, [0]), perm=[1, 2, 0]),
-        graph.Sqrt(graph.GlobalAveragePool(coarse)),
-    ]
+    cells = graph.Transpose(graph.Squeeze(cells, [0]), perm=[1, 2, 0])
+    return Outputs(cells, graph.Sqrt(graph.GlobalAveragePool(coarse)), [cells])
 
 
-def dinov2(graph: Graph, weights: Weights, image: str) -> list[str]:
-    """The last layer's patches, and its class token."""
+def dinov2(graph: Graph, weights: Weights, image: str, precision: str) -> Outputs:
+    """The last layer's patches, and its class token. `precision` is as in `Weights.network`."""
 
     def normalise(x: str, name: str) -> str:
         return graph.LayerNormalization(x, weights[f"{name}.weight"], weights[f"{name}.bias"], epsilon=1e-6)
@@ -110,7 +67,7 @@ def dinov2(graph: Graph, weights: Weights, image: str) -> list[str]:
     def linear(x: str, name: str) -> str:
         matrix = weights[f"{name}.weight"].T
         # What enters `fc2` can have a few huge values, beside which 8 bits leave nothing of the others.
-        exact = graph.precision == "float" or (graph.precision == "mixed" and name.endswith("fc2"))
+        exact = precision == "float" or (precision == "mixed" and name.endswith("fc2"))
         product = graph.MatMul(x, matrix) if exact else _product(graph, x, matrix)
         return graph.Add(product, weights[f"{name}.bias"])
 
@@ -122,6 +79,7 @@ def dinov2(graph: Graph, weights: Weights, image: str) -> list[str]:
     x = graph.Concat(
         weights["embeddings.cls_token"] + places[:, :1], graph.Transpose(x, perm=[0, 2, 1]), axis=1
     )
+    layers = []
     for name in _numbered(weights, "encoder.layer", "norm1.weight"):
         y = normalise(x, f"{name}.norm1")
         qkv = (linear(y, f"{name}.attention.attention.{role}") for role in ("query", "key", "value"))
@@ -130,9 +88,12 @@ def dinov2(graph: Graph, weights: Weights, image: str) -> list[str]:
         x = graph.Add(x, graph.Mul(y, weights[f"{name}.layer_scale1.lambda1"]))
         y = linear(graph.Gelu(linear(normalise(x, f"{name}.norm2"), f"{name}.mlp.fc1")), f"{name}.mlp.fc2")
         x = graph.Add(x, graph.Mul(y, weights[f"{name}.layer_scale2.lambda1"]))
+        layers.append(x)
     x = normalise(x, "layernorm")
-    cells = graph.Concat(graph.Slice(shape, [2], [4]), [depth], axis=0)
-    return [graph.Reshape(graph.Slice(x, [1], [2**31], [1]), cells), graph.Slice(x, [0], [1], [1])]
+    grid = graph.Concat(graph.Slice(shape, [2], [4]), [depth], axis=0)
+    deep = layers[len(layers) // 2 - 1], layers[3 * len(layers) // 4 - 1], x
+    maps = [graph.Reshape(graph.Slice(tokens, [1], [2**31], [1]), grid) for tokens in deep]
+    return Outputs(maps[-1], graph.Slice(x, [0], [1], [1]), maps)
 
 
 def _product(graph: Graph, x: str, matrix: np.ndarray) -> str:

@@ -7,9 +7,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from mocodet.core.errors import InputError
 from mocodet.features.backbone.config import IMAGENET_MEAN, IMAGENET_STD, read_design
+
+if TYPE_CHECKING:
+    from mocodet.features.backbone.graphs import Graph
+    from mocodet.features.backbone.networks import Outputs
 
 EXTRA = ["huggingface_hub", "onnx", "onnxruntime", "safetensors"]
 FILES = CONFIG, TENSORS = "config.json", "model.safetensors"
@@ -27,7 +34,7 @@ class Weights:
 
     @classmethod
     def find(cls, source: str) -> "Weights":
-        _check_extra()
+        check_extra()
         local = Path(source).expanduser()
         if local.is_dir() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
             source, revision, folder = str(local.resolve()), None, local
@@ -42,7 +49,7 @@ class Weights:
 
     def locate(self) -> Path:
         """The very file that `find` saw."""
-        _check_extra()
+        check_extra()
         remedy = f"set {ELSEWHERE} to a folder with that {TENSORS}"
         if not (folder := os.environ.get(ELSEWHERE)):
             folder = str(_from_hub(self.source, self.revision, remedy)) if self.revision else self.source
@@ -61,24 +68,34 @@ class Weights:
         Example:
             cells, whole = Weights.find("facebook/dinov2-small").network("float")(image)
         """
-        file = self.locate()
+        check_extra()
+        from mocodet.features.backbone.graphs import Graph, runner
 
+        graph = Graph()
+        cells, whole, _ = self.add_to(graph, "image", precision)
+        image = np.float32, [1, 3, "height", "width"]
+        run = runner(graph.model({"image": image}, dict.fromkeys([cells, whole], (np.float32, None))))
+        return lambda pixels: run(image=pixels)
+
+    def add_to(self, graph: "Graph", image: str, precision: str) -> "Outputs":
+        """Make the network a part of a graph, in which `image` names its input."""
         from safetensors import SafetensorError
         from safetensors.numpy import load_file
 
         from mocodet.features.backbone import networks
 
+        file = self.locate()
         try:
             tensors = {name: values.astype("float32") for name, values in load_file(file).items()}
-            return networks.compiled(getattr(networks, self.family), tensors, precision)
+            return getattr(networks, self.family)(graph, tensors, image, precision)
         except (SafetensorError, KeyError, TypeError) as error:
             raise InputError(f"{file}: not the weights of a {self.family} network ({error!r})") from error
 
 
-def _check_extra() -> None:
+def check_extra() -> None:
     if not all(map(find_spec, EXTRA)):
         raise InputError(
-            "learned features need an extra: run `pip install '.[learned]'` in mocodet's checkout"
+            "a frozen network needs an extra: run `pip install '.[backbone]'` in mocodet's checkout"
         )
 
 

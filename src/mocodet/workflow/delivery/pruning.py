@@ -22,7 +22,18 @@ log = logging.getLogger(__name__)
 
 # The rules whose outputs take nine tenths of the cache. No detector is made from them, and from the
 # baseline's model they can be made again.
-BULKY = {"roots", "parts", "scan", "descriptors", "fisher", "pooling", "maps", "store", "part_store"}
+BULKY = {
+    "roots",
+    "parts",
+    "scan",
+    "dense_scan",
+    "descriptors",
+    "fisher",
+    "pooling",
+    "maps",
+    "store",
+    "part_store",
+}
 
 
 def asked_for() -> dict[str, Path]:

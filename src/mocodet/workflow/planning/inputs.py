@@ -52,6 +52,10 @@ def sides_of(data: DataSettings, source: Source) -> tuple[Dataset, Dataset]:
     return source.sides(indexed(data.folders, data.format)[0]) or _partition(data)
 
 
+def tested_images(data: DataSettings, labels: list[str]) -> Dataset:
+    return _thinned(_partition(data)[1], labels, data.max_images)
+
+
 @cache
 def _partition(data: DataSettings) -> tuple[Dataset, Dataset]:
     dataset = indexed(data.folders, data.format)[0]

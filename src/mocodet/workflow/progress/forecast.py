@@ -7,9 +7,9 @@ from pathlib import Path
 from mocodet.evolve.decision import Decision, DecisionJob
 from mocodet.jobs.events import Event
 from mocodet.workflow.assembly import DetectorJob
+from mocodet.workflow.estimate import REST
 from mocodet.workflow.planning.record import Record
 
-REST = ""  # stands for all rules whose seconds are not given
 RESERVE = 0.5  # the iterations to expect beyond those that are certain
 TRUST = 0.1  # once this share of the work is done, the pace so far counts as much as the expected one
 

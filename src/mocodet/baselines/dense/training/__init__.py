@@ -1,0 +1,1 @@
+"""Training the heads with PyTorch, and writing them as one ONNX graph."""
