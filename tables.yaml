@@ -120,7 +120,7 @@ tables:
       without-moco: {settings: {maps: {use: []}}}
       with-moco: {}
 
-  backbones:  # needs the extra `learned`
+  backbones:  # needs the extra `backbone`
     title: "Learned features from three networks"
     run: voc07-mini
     variants:

@@ -51,7 +51,7 @@ class Chain:
 
     @property
     def maps(self) -> set[str]:
-        """Those of the baseline's own maps that the stages read. Only the exact scan makes them."""
+        """Those of the baseline's own maps that the stages read."""
         return {name for stage in self.stages for name in stage.maps} & self.baseline.maps
 
     @property
@@ -67,7 +67,10 @@ class Chain:
         return self.baseline.memory(np.array(size), self.working.largest(size))
 
     def fast(self) -> "Chain":
-        return self if self.maps else replace(self, scan=self._scan.model_copy(update={"fast": True}))
+        """Itself, if the stages read maps that only the exact scan makes."""
+        if self.maps - self.baseline.fast_maps:
+            return self
+        return replace(self, scan=self._scan.model_copy(update={"fast": True}))
 
     def only(self, labels: Sequence[str]) -> "Chain":
         """Stages need every class, as each is the others' context."""
@@ -112,7 +115,8 @@ class Chain:
     def run(self, picture: Picture, more_maps: set[str] | None = None) -> ImageState:
         """The baseline and then every stage, on one tile."""
         maps = self.maps | (more_maps or set())
-        settings = self._scan.model_copy(update={"fast": False}) if maps else self._scan
+        needs_exact = maps - self.baseline.fast_maps
+        settings = self._scan.model_copy(update={"fast": False}) if needs_exact else self._scan
 
         def state(found: Evidence) -> ClassState:
             return ClassState(found.candidates, found.grid, {name: found.map(name) for name in maps})

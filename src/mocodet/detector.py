@@ -106,7 +106,7 @@ class Detector:
         return Detector(tuple(chains), [label for label in self.labels if label in wanted])
 
     def fast(self) -> "Detector":
-        """With the cascade in place of the exact scan, unless the stages read that scan's maps."""
+        """With the cascade, unless stages read the exact scan's maps. A dense baseline sees fewer cells."""
         return replace(self, chains=tuple(chain.fast() for chain in self.chains))
 
     def memory(self, size: Sequence[int]) -> int:

@@ -59,3 +59,20 @@ def test_a_write_that_is_cut_short_is_one_line_and_leaves_nothing(tmp_path):
     result = subprocess.run([sys.executable, "-B", "-c", program, *arguments], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (1, "mocodet: [Errno 27] File too large\n")
     assert not list((tmp_path / "drawn").iterdir())
+
+
+def test_it_predicts_costs_and_warns_of_shapeless_objects(tmp_path, capsys):
+    for name, widths in {"steady": [0.2, 0.21], "shapeless": [0.1, 0.4]}.items():
+        for k in range(10):
+            write(tmp_path / f"{name}/labels/{k}.txt", f"0 0.5 0.5 {widths[k % 2]} 0.2")
+            (tmp_path / name / "images").mkdir(exist_ok=True)
+            noise = np.random.default_rng(k).integers(0, 255, (200, 200, 3), np.uint8)
+            Image.fromarray(noise).save(tmp_path / f"{name}/images/{k}.png")
+    steady = json.loads(check(capsys, tmp_path / "steady", "--json"))
+    assert steady["poor_fit"] == []
+    assert all(
+        0 < steady[way][key] < 9
+        for way in ("training", "learned")
+        for key in ("minutes", "memory_gb", "disk_gb")
+    )
+    assert "Use --learned" in check(capsys, tmp_path / "shapeless")

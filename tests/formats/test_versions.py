@@ -75,3 +75,10 @@ def test_a_run_that_an_earlier_train_saved_keeps_its_settings(tmp_path, monkeypa
     run = load_config({}).run("cells")
     assert (run.data.folders, run.data.protocol, run.baseline.source) == (("cells",), "voc12", "train")
     assert (run.training.mirror, run.suppression.overlap, run.suppression.voting) == (False, 0.5, None)
+
+
+def test_a_saved_run_that_borrowed_candidates_opens(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    settings = "runs: {cells: {learned: {enabled: true, borrowing: {boxes: 10}}}}"
+    write(tmp_path / "results/cells/config.yaml", settings)
+    assert load_config({}).run("cells").learned.enabled

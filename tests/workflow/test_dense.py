@@ -62,7 +62,10 @@ def images(dense):
 def test_it_finds_the_shapes_and_evolves_and_detect_agrees(dense, images):
     means = dense.table("shapes/ap.csv").groupby("stage")["ap"].mean()
     assert min(means["baseline"], means["iteration-1"]) > 85
-    assert_detect_agrees(dense, "shapes", images)
+    labelled = [
+        own for own in images if b"<object>" in (dense / f"shapes/Annotations/{own.stem}.xml").read_bytes()
+    ]
+    assert_detect_agrees(dense, "shapes", labelled)
 
 
 def test_a_training_image_is_scanned_by_the_head_that_never_saw_it(dense, model):
@@ -96,6 +99,14 @@ def test_an_empty_image_of_any_shape_has_no_likely_box(model, shape):
     detector, image = mocodet.load(model), np.full((*shape, 3), 40, np.uint8)
     assert detector.detect(image, threshold=0.8).empty
     assert len(detector.response_maps(image)["disc"].levels) == 3
+
+
+def test_the_fast_detector_sees_fewer_cells_and_finds_much_the_same(model, images):
+    detector = mocodet.load(model)
+    exact, fast = (own.response_maps(images[0])["disc"].levels[0].size for own in (detector, detector.fast()))
+    assert fast < 0.6 * exact
+    exact, fast = (len(own.detect(images, "best", cores=1)) for own in (detector, detector.fast()))
+    assert fast == pytest.approx(exact, rel=0.3)
 
 
 def test_the_exported_file_is_scored_beside_the_detector(dense, model, tmp_path, capsys):

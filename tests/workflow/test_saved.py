@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from backbone import tiny
 from data.exports import LABELS, edit, write, write_yolo
 from synthetic import write_shapes
 
@@ -180,3 +182,30 @@ def test_training_images_that_become_test_images_are_announced(capsys):
     save_run("rings", {"data": {"test_fifth": 1}})
     assert main(["train", "rings"]) == 0
     assert "2 of the earlier training images" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "source", "features", "minutes"),
+    [
+        ("--learned", "dense", False, None),
+        ("--minutes 3", "dense", False, 3),
+        ("--baseline dense --learned", "dense", False, None),
+        ("--baseline train --learned", "train", True, None),
+    ],
+)
+def test_learned_means_the_dense_baseline_unless_another_is_named(
+    options, source, features, minutes, learned_extra
+):
+    tiny.write_network(Path("net"), tiny.resnet_weights(np.random.default_rng(0), width=8))
+    write(Path("results/rings/config.yaml"), "runs: {rings: {learned: {enabled: true, backbone: net}}}")
+    assert main(["train", "rings", *options.split()]) == 0
+    own = run("rings")
+    assert (own.baseline.source, own.learned.enabled, own.dense.minutes) == (source, features, minutes)
+    assert main(["train", "rings", "--baseline=train", "--minutes=3"]) == 2
+
+
+def test_without_pytorch_the_dense_baseline_names_its_extra_and_saves_nothing(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert main(["train", "rings", "--learned"]) == 2
+    assert "pip install '.[learned]'" in capsys.readouterr().err
+    assert not Path("results/rings/config.yaml").exists()

@@ -91,6 +91,11 @@ class Baseline(Protocol):
         """Those that its evidence has after an exact scan."""
         return set()
 
+    @property
+    def fast_maps(self) -> set[str]:
+        """Those that it has after a fast scan too."""
+        return set()
+
     def detect(
         self, picture: Picture, settings: ScanSettings, threshold: float | None
     ) -> Iterator[Detections]:

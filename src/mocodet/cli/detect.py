@@ -74,7 +74,11 @@ def add_parser(subparsers: Any) -> None:
         type=Path,
         help="use this data set's names and ids; without IMAGE, detect in its test split",
     )
-    parser.add_argument("--fast", action="store_true", help="a cascade in place of the exact scan")
+    parser.add_argument(
+        "--fast",
+        action="store_true",
+        help="a cascade in place of the exact scan, or fewer cells for a dense baseline",
+    )
     add_cores(parser)
 
 
@@ -125,7 +129,7 @@ def _detector(args: argparse.Namespace) -> "Detector":
     detector = Detector.open(args.model)
     detector = detector.fast() if args.fast else detector
     detector = detector.only(map(tidy, args.classes)) if args.classes else detector
-    if args.fast and any(chain.maps for chain in detector.chains):
+    if args.fast and any(chain.fast() is chain for chain in detector.chains):
         print(
             "mocodet: this detector needs the exact scan's maps; see `mocodet train --fast`",
             file=sys.stderr,

@@ -24,6 +24,7 @@ from mocodet.settings import ScanSettings
 
 FLOOR = -4.0  # the logit above which a box is a candidate
 OVERLAP = 0.5  # the IoU at which the baseline's own detections suppress each other
+FAST_ZOOM = 0.7  # a fast scan sees half as many cells
 MID_GREY = -2.0  # a logit
 
 
@@ -60,6 +61,10 @@ class Dense(Baseline):
     def maps(self) -> set[str]:
         return {FINAL_MAP}
 
+    @property
+    def fast_maps(self) -> set[str]:
+        return self.maps
+
     def only(self, labels: Sequence[str]) -> "Dense":
         return replace(self, reported=[label for label in self.reported if label in labels])
 
@@ -67,7 +72,8 @@ class Dense(Baseline):
         self, picture: Picture, settings: ScanSettings, cells: np.ndarray | None = None
     ) -> Iterator["ClassEvidence"]:
         """`cells` are the backbone's, if they are known."""
-        pixels = resized(picture.pixels, grid_of(picture.pixels.shape[:2]))
+        shape = np.array(picture.pixels.shape[:2]) * (FAST_ZOOM if settings.fast else 1)
+        pixels = resized(picture.pixels, grid_of(shape))
         cells = cells_of(self.backbone, pixels) if cells is None else cells
         looks = Looks(*self.heads.run(cells=cells, pixels=pixels, shares=self.shares))
         grid = Grid(np.array(pixels.shape[:2]), CELL * np.array(PITCHES))

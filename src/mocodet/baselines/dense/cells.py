@@ -20,7 +20,7 @@ LEAST = 4  # cells along a side
 WHOLE, WINDOW = 1200, 28  # a backbone sees so many cells at once, or else windows with about this side
 
 
-def grid_of(shape: Sequence[float]) -> np.ndarray:
+def grid_of(shape: Sequence[float] | np.ndarray) -> np.ndarray:
     """The rows and columns for a working height and width. They split evenly into their windows."""
     cells = np.maximum(np.rint(np.divide(shape, CELL)), LEAST)
     windows = windows_of(cells)

@@ -83,7 +83,7 @@ class DenseSource(Source):
         return dense_memory(size, working) + BACKBONE_BYTES
 
     def scan_settings(self, run: RunSettings) -> ScanSettings:
-        """The heads limit their own boxes, and have no faster way."""
+        """The heads limit their own boxes. Training scans the cells that it has, which is the fastest way."""
         return run.scan.model_copy(update={"fast": False})
 
     def cost(self, run: RunSettings, work: Workload) -> Cost:

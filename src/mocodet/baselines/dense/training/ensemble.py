@@ -25,7 +25,7 @@ class Ensemble(nn.Module):
     def __init__(self, heads: Sequence[Head], projection: Projection) -> None:
         super().__init__()
         self.heads = nn.ModuleList(heads)
-        self.mean = nn.Buffer(torch.tensor(projection.mean))
+        self.offset = nn.Buffer(torch.tensor(projection.mean @ projection.whitening))
         self.whitening = nn.Buffer(torch.tensor(projection.whitening))
         self.scale = nn.Buffer(torch.tensor(projection.scale))
 
@@ -35,7 +35,7 @@ class Ensemble(nn.Module):
         def mean(values: Sequence[Tensor]) -> Tensor:
             return torch.cat(list(values)).mul(shares[:, None, None]).sum(0)
 
-        projected = ((cells - self.mean) @ self.whitening).clamp(-127, 127) * self.scale
+        projected = (cells.float() @ self.whitening - self.offset).clamp(-127, 127) * self.scale
         inputs = [planes.permute(2, 0, 1)[None] for planes in (projected, pixels.float())]
         heads = cast(Sequence[Head], self.heads)
         looks = [head(*inputs) for head in heads]

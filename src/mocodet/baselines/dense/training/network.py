@@ -109,7 +109,7 @@ class Head(nn.Module):
         """The logits of (image, box, 4) boxes, and the boxes corrected. None turns inside out."""
         fine = _sampled(maps[0], PITCHES[0], boxes, FINE_POINTS, FINE_REACH)
         coarse = _sampled(maps[1], PITCHES[1], boxes, COARSE_POINTS, COARSE_REACH)
-        values = self.second_output(self.second(torch.cat([fine, coarse], 2))).float()
+        values = self.second_output(self.second(torch.cat([fine, coarse], 1).transpose(1, 2))).float()
         shifts = 0.2 * values[..., :4]
         inwards = torch.cat([shifts[..., :2].clamp(max=0.45), shifts[..., 2:].clamp(min=-0.45)], 2)
         return values[..., 4:], boxes + inwards * (boxes[..., 2:] - boxes[..., :2]).repeat(1, 1, 2)
@@ -133,9 +133,9 @@ def _points(across: Tensor, down: Tensor) -> Tensor:
 
 
 def _sampled(features: Tensor, pitch: float, boxes: Tensor, count: int, reach: float) -> Tensor:
-    """(image, box, channel and point): a map on a square grid around each box's centre."""
+    """(image, channel and point, box): a map on a square grid around each box's centre."""
     steps = torch.linspace(-reach, reach, count, device=boxes.device)
-    low, high = boxes[:, :, None, :2], boxes[:, :, None, 2:]
-    x, y = (((low + high) / 2 + _points(steps, steps) * (high - low)) / pitch).unbind(3)
+    low, high = boxes[:, None, :, :2], boxes[:, None, :, 2:]
+    x, y = (((low + high) / 2 + _points(steps, steps)[:, None] * (high - low)) / pitch).unbind(3)
     grid = 2 * torch.stack([x / features.shape[3], y / features.shape[2]], 3) - 1
-    return functional.grid_sample(features, grid, align_corners=False).transpose(1, 2).flatten(2)
+    return functional.grid_sample(features, grid, align_corners=False).flatten(1, 2)
