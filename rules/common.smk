@@ -130,9 +130,12 @@ def training_megabytes(wildcards):
     return 2500 + max(map(shard_memory, spec_of(wildcards).settings["shards"])) // 10**6
 
 
+def cores_for(threads):
+    return min(threads, joblib.cpu_count()) if workflow.local_exec else threads
+
+
 def heads_threads(wildcards):
-    folds = spec_of(wildcards).settings["folds"]
-    return min(folds, joblib.cpu_count()) if workflow.local_exec else folds
+    return cores_for(spec_of(wildcards).settings["folds"])
 
 
 def heads_megabytes(wildcards):

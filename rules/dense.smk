@@ -17,8 +17,9 @@ use rule job as views with:
         backbone=planned("backbone"),
     output:
         cached("views"),
+    threads: cores_for(2)  # a small data set has too few shards to keep the cores evenly busy
     resources:
-        **limits(megabytes=scan_megabytes, minutes=60),
+        **limits(megabytes=scan_megabytes, minutes=60, cpus=cores_for(2)),
     params:
         settings=section("dense.views"),
 

@@ -1,5 +1,6 @@
 """A job's record: its settings, its named inputs, and what it does with them."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, get_args
@@ -53,6 +54,11 @@ class ShardJob(Job):
     file: ClassVar[str] = "{shard}.h5"
 
     shard: str = ""  # filled in when the job starts
+
+
+def given_threads() -> int:
+    """The `threads` of this job's rule, which Snakemake passes on."""
+    return int(os.environ.get("OMP_NUM_THREADS", 1))
 
 
 def _holds_paths(annotation: Any) -> bool:

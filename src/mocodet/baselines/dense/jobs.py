@@ -1,6 +1,5 @@
 """The jobs that follow the views: training the heads, and scanning with them."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,14 +8,16 @@ import numpy as np
 from mocodet.baselines.dense.baseline import ClassEvidence, Dense
 from mocodet.baselines.dense.projection import Projection
 from mocodet.baselines.dense.samples import Sample, sample_of
-from mocodet.baselines.dense.views import read_views
+from mocodet.baselines.dense.views import View, read_views
 from mocodet.baselines.protocol import Baseline
 from mocodet.baselines.scan import ScanJob
 from mocodet.core import hdf5
+from mocodet.core.pool import in_order
+from mocodet.core.threads import one_thread
 from mocodet.features.backbone.stored import Network
 from mocodet.features.backbone.weights import Weights
 from mocodet.jobs.annotations import read_images, read_truths
-from mocodet.jobs.job import Job
+from mocodet.jobs.job import Job, given_threads
 from mocodet.jobs.pictures import load_pictures, shard_files
 from mocodet.learners.folds import generator
 
@@ -45,15 +46,16 @@ class HeadsJob(Job):
         from mocodet.baselines.dense.training.ensemble import exported
         from mocodet.baselines.dense.training.trainer import Trainer, train_together
 
-        projection, fold = self._projection(), read_images(self.images).fold
-        samples = list(self._samples(projection))
+        with one_thread():
+            projection, fold = self._projection(), read_images(self.images).fold
+            samples = self._samples(projection)
         trainers = []
         for k in range(self.folds):
             own = [views for views, held_out in zip(samples, fold == k, strict=True) if not held_out]
             sizes = len(self.labels), self.width, self.crop, self.steps
             trainers.append(Trainer(own or samples, projection.scale, *sizes, seed=(self.seed, k)))
         checkpoints = [out.with_name(f"unfinished-{k}.h5") for k in range(self.folds)]
-        train_together(trainers, checkpoints, threads=int(os.environ.get("OMP_NUM_THREADS", self.folds)))
+        train_together(trainers, checkpoints, given_threads())
         heads = [trainer.head for trainer in trainers]
         del samples, own, trainers
         baseline = Dense(
@@ -79,12 +81,16 @@ class HeadsJob(Job):
             (views[0].cells for views in images), self.channels, generator(self.seed, "axes")
         )
 
-    def _samples(self, projection: Projection) -> Iterator[list[Sample]]:
+    def _samples(self, projection: Projection) -> list[list[Sample]]:
         truths, sizes = list(read_truths(self.boxes, self.labels).values()), read_images(self.images).size
-        images = (views for shard in self.views for views in read_views(shard))
-        for number, views in enumerate(images):
+
+        def samples_of(image: tuple[int, tuple[View, ...]]) -> list[Sample]:
+            number, views = image
             own = [truth[slice(*np.searchsorted(truth.image, [number, number + 1]))] for truth in truths]
-            yield [sample_of(view, projection, own, sizes[number]) for view in views]
+            return [sample_of(view, projection, own, sizes[number]) for view in views]
+
+        images = enumerate(views for shard in self.views for views in read_views(shard))
+        return [own for _, own in in_order(samples_of, images, given_threads(), processes=False)]
 
 
 def heads_memory(cells: int, channels: int, folds: int) -> int:

@@ -32,5 +32,7 @@ class Projection:
 
     def __call__(self, cells: np.ndarray) -> np.ndarray:
         """Whitened, as int8."""
-        white = (cells.reshape(-1, len(self.mean)) - self.mean) @ self.whitening
+        white = (
+            cells.reshape(-1, len(self.mean)).astype(np.float32) @ self.whitening - self.mean @ self.whitening
+        )
         return np.rint(white).clip(-127, 127).astype(np.int8).reshape(*cells.shape[:2], -1)

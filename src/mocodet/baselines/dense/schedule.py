@@ -16,7 +16,7 @@ CORES, MINUTES = 2, 11  # the default budget, of the backbone and the heads toge
 BATCH = 4  # crops a step
 CROP = 30  # cells along a crop's side, unless the objects need more
 SHRINKING = 0.65  # a batch's crops have between this share of that side and all of it
-VIEWS_SHARE, MOST_VIEWS = 0.33, 8
+VIEWS_SHARE, MOST_VIEWS = 0.25, 8
 STORED_CELLS = 1100  # in all views, for each CPU second of the budget; each takes 1.2 kB of disk
 LEAST_EPOCHS, MOST_EPOCHS = 6, 100  # without a given budget
 LEAST_STEPS, ENOUGH_STEPS = 20, 600
@@ -48,8 +48,8 @@ class Rates:
 
     @classmethod
     def here(cls) -> "Rates":
-        """As measured on Zen 5 and on Zen 3."""
-        return cls(2.2e-4, 0.015, 1.5e-5) if has_bfloat16() else cls(5.4e-4, 0.03, 4.3e-5)
+        """As measured on busy cores of Zen 5, and of Zen 3."""
+        return cls(2.5e-4, 0.03, 3.3e-5) if has_bfloat16() else cls(5.4e-4, 0.035, 4.5e-5)
 
 
 @dataclass(frozen=True)

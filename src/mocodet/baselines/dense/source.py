@@ -96,7 +96,7 @@ class DenseSource(Source):
         sharing = min(work.cores, shards)
         seconds = {
             BackboneJob.name: 20_000 * rates.backbone,
-            ViewsJob.name: cells * rates.backbone / sharing,
+            ViewsJob.name: cells * rates.backbone / min(work.cores, 2 * shards),
             HeadsJob.name: 90_000 * rates.backbone
             + schedule.steps * schedule.step_seconds * max(run.folds / work.cores, 1),
             DenseScanJob.name: work.megapixels * 1500 * rates.backbone / sharing,

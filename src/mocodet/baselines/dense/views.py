@@ -12,14 +12,15 @@ from PIL import Image, ImageEnhance
 
 from mocodet.baselines.dense.cells import cells_of, frozen_network, grid_of, resized
 from mocodet.core import hdf5
+from mocodet.core.pool import in_order
 from mocodet.features.backbone.embedding import CHECKED_IMAGES, network_input
 from mocodet.features.backbone.precision import choose_precision
 from mocodet.features.backbone.stored import Network
 from mocodet.features.backbone.weights import Weights
 from mocodet.features.working_size import WorkingSize, picture_of
 from mocodet.jobs.events import done
-from mocodet.jobs.job import Job, ShardJob
-from mocodet.jobs.pictures import PictureLoader, load_pictures, sampled_files, shard_files
+from mocodet.jobs.job import Job, ShardJob, given_threads
+from mocodet.jobs.pictures import ImageFile, PictureLoader, load_pictures, sampled_files, shard_files
 from mocodet.learners.folds import generator
 
 log = logging.getLogger(__name__)
@@ -96,31 +97,34 @@ class ViewsJob(ShardJob):
         backbone = hdf5.load(self.backbone, "network", Network)
         shards = out.parents[1].glob("*/[!.]*.h5")
         known = {key: shard for shard in shards for key in hdf5.load(shard, "keys").astype(str).flat}
-        files, load, keys, computed = shard_files(self.shard), PictureLoader(self.working), [], 0
+        files, load, keys = shard_files(self.shard), PictureLoader(self.working), []
+        count = self.count if self.shard in self.training else 1
+
+        def named_view(rendering: tuple[np.ndarray, np.ndarray]) -> tuple[str, View]:
+            pixels, window = rendering
+            key = _name(backbone.sha256, pixels, window)
+            cells = hdf5.load(known[key], f"{key}/cells") if key in known else cells_of(backbone, pixels)
+            return key, View(cells, window, self._jpeg(pixels))
+
+        renderings = (own for image in files for own in self._renderings(load, image, count))
         with hdf5.create(out) as file:
-            for number, image in enumerate(files, 1):
-                for pixels, window in self._renderings(load, *image):
-                    key = _name(backbone.sha256, pixels, window)
-                    keys.append(key)
-                    if key in file:  # the same picture in two files
-                        continue
-                    if key in known:
-                        cells = hdf5.load(known[key], f"{key}/cells")
-                    else:
-                        cells, computed = cells_of(backbone, pixels), computed + 1
-                    hdf5.write(file, key, View(cells, window, self._jpeg(pixels)))
-                log.info("%d of %d images", number, len(files), extra=done(number / len(files)))
-            hdf5.write(file, "keys", np.array(keys, "S").reshape(len(files), -1))
-        log.info("the backbone ran on %d of %d views", computed, len(keys))
+            for _, (key, view) in in_order(named_view, renderings, given_threads(), processes=False):
+                if key not in file:  # two files may hold the same picture
+                    hdf5.write(file, key, view)
+                keys.append(key)
+                if len(keys) % 20 == 0:
+                    log.info("%d views", len(keys), extra=done(len(keys) / len(files) / count))
+            hdf5.write(file, "keys", np.array(keys, "S").reshape(-1, count))
+        log.info("the backbone ran on %d of %d views", sum(key not in known for key in keys), len(keys))
 
     def _renderings(
-        self, load: PictureLoader, path: str, upright: bool, number: int
+        self, load: PictureLoader, file: ImageFile, count: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each view's pixels and window. They follow from the image alone, wherever it lies."""
-        image, tile = load.original(path, upright, number)
+        image, tile = load.original(*file)
         first = resized(picture_of(image, tile).pixels, grid_of(tile.shape))
         yield first, np.array([0.0, 0, 1, 1])
-        for k in range(1, self.count if self.shard in self.training else 1):
+        for k in range(1, count):
             rng = generator(self.seed, "view", k, _name(first))
             yield changed(tile.cut(image), tile.shape, self.mirror and k % 2 == 1, rng)
 

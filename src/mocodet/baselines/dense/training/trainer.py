@@ -18,6 +18,7 @@ from mocodet.baselines.dense.training.loss import first_loss, proposals_of, seco
 from mocodet.baselines.dense.training.network import Head
 from mocodet.baselines.dense.training.optimiser import optimisers_of, set_rates
 from mocodet.core import hdf5
+from mocodet.core.threads import one_thread
 from mocodet.jobs.events import done
 from mocodet.learners.folds import generator
 
@@ -52,8 +53,9 @@ class Trainer:
         self._epoch, self._order = -1, np.empty(0)
 
     def advance(self, steps: int) -> None:
-        torch.set_num_threads(1)  # so that the number of cores changes no result
-        losses = [self._take_step() for _ in range(min(steps, self.steps - self.step))]
+        with one_thread():  # so that the number of cores changes no result
+            torch.set_num_threads(1)
+            losses = [self._take_step() for _ in range(min(steps, self.steps - self.step))]
         self.loss = float(np.mean(losses))
 
     def _take_step(self) -> float:
