@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "load", "moco_descriptor", "response_maps", "train"]
 
 
-def load(paths: StrPath | Iterable[StrPath]) -> "Detector":
+def load(paths: StrPath | Iterable[StrPath]) -> Detector:
     """Open a detector.
 
     Args:
@@ -28,9 +28,7 @@ def load(paths: StrPath | Iterable[StrPath]) -> "Detector":
     return Detector.open(paths)
 
 
-def train(
-    *datasets: StrPath, name: str | None = None, cores: int | None = None, **settings: Any
-) -> "Detector":
+def train(*datasets: StrPath, name: str | None = None, cores: int | None = None, **settings: Any) -> Detector:
     """Train a detector as `mocodet train` does, into `results/<name>/`, and open it.
 
     Args:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -26,7 +26,6 @@ IMAGES_PER_PROCESS = 6  # a process takes as long to start as a few images take 
 MAX_THREADS = 4  # threads start at once, but take turns outside the kernels
 ENDLESS = sys.maxsize  # the length of a stream that does not tell its own
 
-T = TypeVar("T")
 Memory = Callable[[Sequence[int]], int]  # the bytes for an image of some size
 
 
@@ -79,7 +78,7 @@ def items_of(sources: Any, bgr: bool = False) -> tuple[list[Item], list[str]]:
         by_path_or_position |= {path: Item("", path) for path in paths}
         faults += own_faults
     paths = [key for key in by_path_or_position if isinstance(key, Path)]
-    by_path_or_position.update(zip(paths, map(Item, image_names(paths), paths), strict=True))
+    by_path_or_position.update(zip(paths, map(Item, image_names(paths), paths, strict=True), strict=True))
     return list(by_path_or_position.values()), faults
 
 
@@ -114,7 +113,7 @@ class Batch:
     memory: int  # the bytes that the largest needs
 
     @classmethod
-    def of_items(cls, items: Sequence[Item], memory: Memory, every: int = 1) -> "Batch":
+    def of_items(cls, items: Sequence[Item], memory: Memory, every: int = 1) -> Batch:
         """Of images and videos, with one in `every` frames. The faults that show at once come first."""
         if len(items) == 1 and not items[0].is_video:  # with nothing to share out, it need not be measured
             return cls(items, length=1, memory=1)
@@ -134,16 +133,16 @@ class Batch:
         return cls(chain(faults, *parts), min(length, ENDLESS), most)
 
     @classmethod
-    def of_frames(cls, frames: Iterable[ImageSource], memory: Memory, every: int, bgr: bool) -> "Batch":
+    def of_frames(cls, frames: Iterable[ImageSource], memory: Memory, every: int, bgr: bool) -> Batch:
         """Of one in `every` frames of any iterable, whose first is taken to be as large as any."""
         items = (_copied(source, number, bgr) for number, source in islice(enumerate(frames), 0, None, every))
         first = list(islice(items, 1))
         needs = [memory(_size(item)) for item in first if isinstance(item, Item)]
         return cls(chain(first, items), ENDLESS, max(needs, default=1))
 
-    def run(
+    def run[T](
         self, work: Callable[[Item], T], cores: int | None = None
-    ) -> Generator[tuple[Item, T] | InputError, None, None]:
+    ) -> Generator[tuple[Item, T] | InputError]:
         """In order, each item with what `work` makes of it, or its fault.
 
         Args:
@@ -169,7 +168,7 @@ class Batch:
         return max(most, 1), worthwhile >= MAX_THREADS
 
 
-def _attempt(work: Callable[[Item], T], item: Item | InputError) -> T | InputError:
+def _attempt[T](work: Callable[[Item], T], item: Item | InputError) -> T | InputError:
     try:
         return item if isinstance(item, InputError) else work(item)
     except InputError as error:

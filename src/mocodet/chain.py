@@ -66,13 +66,13 @@ class Chain:
         """The bytes that it needs for an image of this size, one tile at a time."""
         return self.baseline.memory(np.array(size), self.working.largest(size))
 
-    def fast(self) -> "Chain":
+    def fast(self) -> Chain:
         """Itself, if the stages read maps that only the exact scan makes."""
         if self.maps - self.baseline.fast_maps:
             return self
         return replace(self, scan=self._scan.model_copy(update={"fast": True}))
 
-    def only(self, labels: Sequence[str]) -> "Chain":
+    def only(self, labels: Sequence[str]) -> Chain:
         """Stages need every class, as each is the others' context."""
         return self if self.stages else replace(self, baseline=self.baseline.only(labels))
 
@@ -143,12 +143,12 @@ class Chain:
             hdf5.write(group, f"stage-{k}", stage)
 
     @classmethod
-    def open(cls, path: StrPath) -> "Chain":
+    def open(cls, path: StrPath) -> Chain:
         with hdf5.opened(path, "detector", VERSION, SEALED_SINCE) as (file, version):
             return cls.read(file, version, path)
 
     @classmethod
-    def read(cls, group: h5py.Group, version: int, path: StrPath) -> "Chain":
+    def read(cls, group: h5py.Group, version: int, path: StrPath) -> Chain:
         kind = hdf5.read(group, "kind", str) if version >= 4 else EARLIEST
         names = hdf5.read(group, "stages", list)
         if unknown := sorted({kind} - set(BASELINES) | set(names) - set(STAGES)):

@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 import h5py
 import numpy as np
@@ -32,7 +32,6 @@ from mocodet.moco.public import ResponseMaps
 if TYPE_CHECKING:
     import supervision
 
-T = TypeVar("T")
 Threshold = float | Literal["best"] | None
 
 MAX_LISTED = 20  # classes in a detector's `repr`
@@ -60,7 +59,7 @@ class Detector:
     labels: list[str]
 
     @classmethod
-    def open(cls, paths: StrPath | Iterable[StrPath]) -> "Detector":
+    def open(cls, paths: StrPath | Iterable[StrPath]) -> Detector:
         """Open `detector.h5` files or release 5 `.mat` models. The latter share each image's pyramid."""
         files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         if not files:
@@ -89,7 +88,7 @@ class Detector:
         known = {label: own for chain in self.chains for label, own in chain.thresholds.items()}
         return {label: known[label] for label in self.labels}
 
-    def only(self, labels: str | Iterable[str]) -> "Detector":
+    def only(self, labels: str | Iterable[str]) -> Detector:
         """A detector that reports some of the classes. An evolved one still scans the others, as context.
 
         Args:
@@ -105,7 +104,7 @@ class Detector:
         chains = [chain.only(wanted) for chain in self.chains if set(chain.labels) & set(wanted)]
         return Detector(tuple(chains), [label for label in self.labels if label in wanted])
 
-    def fast(self) -> "Detector":
+    def fast(self) -> Detector:
         """With the cascade, unless stages read the exact scan's maps. A dense baseline sees fewer cells."""
         return replace(self, chains=tuple(chain.fast() for chain in self.chains))
 
@@ -234,7 +233,7 @@ class Detector:
         remarks = [f" {score:.2f}" for score in shown["score"]]
         return drawn(Item("", image, bgr=bgr).pixels(), shown, remarks, self.labels)
 
-    def to_supervision(self, found: pd.DataFrame) -> "supervision.Detections":
+    def to_supervision(self, found: pd.DataFrame) -> supervision.Detections:
         """The same rows for the zones, annotators and trackers of `supervision`, which must be installed.
 
         Args:
@@ -273,7 +272,7 @@ class Detector:
                     item, found = outcome
                     yield Result(item.name, item.frame, item.time, found, item)
 
-    def _by_label(self, item: Item, work: Callable[[Chain, np.ndarray], dict[str, T]]) -> dict[str, T]:
+    def _by_label[T](self, item: Item, work: Callable[[Chain, np.ndarray], dict[str, T]]) -> dict[str, T]:
         pixels = item.pixels()
         with one_thread():
             results = {label: own for chain in self.chains for label, own in work(chain, pixels).items()}

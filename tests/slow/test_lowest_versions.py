@@ -24,9 +24,10 @@ def test_the_lowest_versions_work(tmp_path):
     uv, python = [sys.executable, "-m", "uv"], tmp_path / "env/bin/python"
     oldest_python = PROJECT["requires-python"].removeprefix(">=")
     subprocess.run([*uv, "venv", "--python", oldest_python, tmp_path / "env"], check=True)
-    lowest = [requirement.replace(">=", "==") for requirement in REQUIREMENTS]
-    install = [*uv, "pip", "install", "--python", python]
-    subprocess.run([*install, *lowest, "pytest", "pycocotools", "--editable", ROOT], check=True)
+    install = [*uv, "pip", "install", "--python", python, "--resolution", "lowest-direct"]
+    subprocess.run(
+        [*install, *REQUIREMENTS, "pytest>=9", "pycocotools>=2.0.11", "--editable", ROOT], check=True
+    )
     subprocess.run(
         [python, "-m", "pytest", "-q", "-m", "", *(f"tests/{name}" for name in SELECTION)],
         cwd=ROOT,
@@ -35,9 +36,10 @@ def test_the_lowest_versions_work(tmp_path):
     )
 
 
-def test_every_dependency_has_a_lower_bound_and_the_conda_environment_has_the_same():
+def test_every_dependency_has_a_lower_bound_and_the_conda_environment_needs_no_other():
     bounds = {own.name: own.specifier for own in map(Requirement, REQUIREMENTS)}
     assert all(">=" in str(bound) for bound in bounds.values())
     bounds |= {"python": PROJECT["requires-python"], "matplotlib-base": bounds["matplotlib"]}
     for own in map(Requirement, yaml.safe_load((ROOT / "envs/mocodet.yaml").read_text())["dependencies"]):
-        assert own.specifier == bounds[own.name], own.name
+        assert own.name in bounds
+        assert own.name != "python" or own.specifier == bounds["python"]

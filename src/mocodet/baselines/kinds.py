@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mocodet.baselines.source import Source
 
 # The names are part of the file format. The first kind that a run's settings ask for is taken.
-BASELINES: Registry["Source"] = Registry(
+BASELINES: Registry[Source] = Registry(
     {
         "external": "mocodet.baselines.external.source:ExternalSource",
         "dense": "mocodet.baselines.dense.source:DenseSource",
@@ -25,7 +25,7 @@ def kind_of(baseline: type) -> str:
     return next(name for name, source in BASELINES.items() if source.baseline is baseline)
 
 
-def open_published(paths: Sequence[StrPath]) -> "Baseline":
+def open_published(paths: Sequence[StrPath]) -> Baseline:
     """From model files that mocodet did not write. Only release 5's are known."""
     from mocodet.baselines.dpm.baseline import Dpm
     from mocodet.baselines.dpm.release5 import read_release5

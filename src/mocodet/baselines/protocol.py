@@ -43,7 +43,7 @@ class Boxes:
     detections: Detections
 
     @classmethod
-    def of(cls, found: Detections, size: Sequence[int]) -> "Boxes":
+    def of(cls, found: Detections, size: Sequence[int]) -> Boxes:
         """One class's boxes in an image of this height and width, on the grid of a pyramid they never had."""
         height, width = size
         zoom, count = _CELLS / max(size), len(found)

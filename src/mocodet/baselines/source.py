@@ -41,7 +41,7 @@ class Source:
     suppression: ClassVar[dict[str, Any]] = {}  # the rule that `auto` keeps unless another is clearly better
 
     @classmethod
-    def of(cls, run: RunSettings) -> "Source | None":
+    def of(cls, run: RunSettings) -> Source | None:
         """The run's source, if its settings ask for this kind of baseline."""
         raise NotImplementedError
 

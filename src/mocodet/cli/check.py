@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
         draw_dataset(dataset, args.draw)
 
 
-def _outlook(dataset: "Dataset", cores: int) -> dict[str, Any]:
+def _outlook(dataset: Dataset, cores: int) -> dict[str, Any]:
     """What training would cost with a DPM and with --learned, and why a DPM may be a poor fit."""
     from mocodet.jobs.run import BaselineSettings, RunSettings
     from mocodet.workflow.config import Run

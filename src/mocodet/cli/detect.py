@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from mocodet.cli.options import add_command, add_cores, cores_of, count, number, output_kind
 from mocodet.core.errors import InputError
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from mocodet.data.dataset import Dataset
     from mocodet.detector import Detector
 
-T = TypeVar("T")
 
 EXAMPLES = """
 mocodet detect --model results/demo/detector.h5 photo.jpg --draw found
@@ -102,7 +101,7 @@ def run(args: argparse.Namespace) -> int:
     batch = Batch.of_items(items, detector.memory, args.every or 1)
     total, pause = 0 if batch.length == ENDLESS else batch.length, 0.2 if sys.stderr.isatty() else 30
 
-    def finished(outcomes: Iterable[T | InputError]) -> Iterator[T]:
+    def finished[T](outcomes: Iterable[T | InputError]) -> Iterator[T]:
         for outcome in tqdm(outcomes, total=total, unit="image", delay=2, mininterval=pause):
             if isinstance(outcome, InputError):
                 faults.append(str(outcome))
@@ -122,7 +121,7 @@ def threshold(text: str) -> float | str:
     return text if text == "best" else number(text)
 
 
-def _detector(args: argparse.Namespace) -> "Detector":
+def _detector(args: argparse.Namespace) -> Detector:
     from mocodet.data.text import tidy
     from mocodet.detector import Detector
 
@@ -137,7 +136,7 @@ def _detector(args: argparse.Namespace) -> "Detector":
     return detector
 
 
-def _items(args: argparse.Namespace, dataset: "Dataset | None") -> "tuple[list[Item], list[str]]":
+def _items(args: argparse.Namespace, dataset: Dataset | None) -> tuple[list[Item], list[str]]:
     from dataclasses import replace
 
     from mocodet.batch import items_of, named_as_in

@@ -93,7 +93,7 @@ class Outputs:
         for label in self.detector.labels if output_kind(out) == ".json" and items else ():
             exports.coco_ids(self.dataset, items[0].name, label)
 
-    def _drawing_videos(self, results: Results) -> Generator[tuple[Item, pd.DataFrame], None, None]:
+    def _drawing_videos(self, results: Results) -> Generator[tuple[Item, pd.DataFrame]]:
         for (video, name), own in groupby(results, lambda result: (result[0].video, result[0].name)):
             if video is None:
                 yield from own

@@ -129,7 +129,7 @@ def _thresholds(args: argparse.Namespace, labels: list[str]) -> tuple[str, dict[
     return "scored images", None
 
 
-def _plain(score: "Score", origin: str) -> dict[str, Any]:
+def _plain(score: Score, origin: str) -> dict[str, Any]:
     """For JSON, in which an undefined figure is null."""
     figures = {name: value for name, value in asdict(score).items() if value is not None}
     if score.by_class is not None:
@@ -138,7 +138,7 @@ def _plain(score: "Score", origin: str) -> dict[str, Any]:
     return figures
 
 
-def _rows(score: "Score") -> list[list[str]]:
+def _rows(score: Score) -> list[list[str]]:
     """The table by class, with the protocol's own figure unless that is one of its columns."""
     from mocodet.metrics.by_class import TABULATED, as_text
 

@@ -143,4 +143,4 @@ def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
     cells = [[str(cell) for cell in row] for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     for name, *values in cells:
-        yield "  ".join([name.ljust(first), *map(str.rjust, values, widths)])
+        yield "  ".join([name.ljust(first), *map(str.rjust, values, widths, strict=True)])

@@ -149,7 +149,7 @@ def _check_model_name(out: Path) -> None:
             ) from None
 
 
-def _images(args: argparse.Namespace) -> "Dataset | None":
+def _images(args: argparse.Namespace) -> Dataset | None:
     from mocodet.data.read import read_dataset, read_unlabelled
 
     return read_dataset(args.dataset) if args.dataset else args.images and read_unlabelled(args.images)

@@ -9,17 +9,15 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 from numba.core import caching
 
 from mocodet.core.fingerprint import fingerprint
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def kernel(**options: Any) -> Callable[[F], F]:
+def kernel[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
     """A decorator: compile on first use, keep the result on disk, and let other threads run meanwhile.
 
     A kernel is compiled again when a kernel or constant that it uses changes, in whatever file. It is kept
@@ -35,7 +33,7 @@ def kernel(**options: Any) -> Callable[[F], F]:
             return x * x
     """
 
-    def decorate(function: F) -> F:
+    def decorate[F: Callable[..., Any]](function: F) -> F:
         compiled: Any = njit(nogil=True, **options)(function)
         with suppress(RuntimeError):  # numba found no place for the cache
             compiled._cache = _Cache(function, compiled)

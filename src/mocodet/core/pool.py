@@ -7,21 +7,18 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from mocodet.core.heap import keep_freed_memory
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 AHEAD = 2  # items taken for each worker, so that it need not wait for the next
 
 _work: Callable[[Any], Any]  # in a worker process
 
 
-def in_order(
+def in_order[T, R](
     work: Callable[[T], R], items: Iterable[T], workers: int, processes: bool
-) -> Generator[tuple[T, R], None, None]:
+) -> Generator[tuple[T, R]]:
     """Each item with its result. Items are taken only as results are used, which `joblib.Parallel` cannot do.
 
     Args:
@@ -51,7 +48,7 @@ def in_order(
                 future.cancel()
 
 
-def _first(pending: deque[tuple[T, Future]]) -> tuple[T, Any]:
+def _first[T](pending: deque[tuple[T, Future]]) -> tuple[T, Any]:
     item, future = pending.popleft()
     return item, future.result()
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-class Registry(Mapping[str, type[T]]):
+class Registry[T](Mapping[str, type[T]]):
     """From the name that files record to a class, which is given as `module:Class`. The order is kept."""
 
     def __init__(self, locations: dict[str, str]) -> None:

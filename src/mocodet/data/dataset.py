@@ -69,17 +69,17 @@ class Dataset:
         present = set(self.images["split"])
         return "val" if "val" in present and "test" not in present else "test"
 
-    def subset(self, split: str) -> "Dataset":
+    def subset(self, split: str) -> Dataset:
         """The images of train, val, trainval, test or all."""
         return self.keep(self.images["split"].isin(_members(split)))
 
-    def resplit(self, fifth: int) -> "Dataset":
+    def resplit(self, fifth: int) -> Dataset:
         """For cross-validation: one seeded fifth of the images is the test split, whatever was given."""
         return replace(
             self, images=self.images.assign(split=seeded_splits(list(self.images["group"]), fifth))
         )
 
-    def partition(self, train: str = "trainval", test: str = "test") -> tuple["Dataset", "Dataset"]:
+    def partition(self, train: str = "trainval", test: str = "test") -> tuple[Dataset, Dataset]:
         """The images to train on and those to score on, with no photograph on both sides."""
         training, testing = _members(train), _members(test)
         if training & testing:
@@ -101,7 +101,7 @@ class Dataset:
         noted = replace(self, notes=(*self.notes, *notes))
         return noted.keep(in_training & ~repeats), noted.keep(in_test)
 
-    def keep(self, wanted: pd.Series) -> "Dataset":
+    def keep(self, wanted: pd.Series) -> Dataset:
         """The images for which `wanted` is true, and their boxes."""
         images = self.images[wanted].reset_index(drop=True)
         boxes, written = (

@@ -112,5 +112,5 @@ def _unpack(archive: Path, folder: Path) -> None:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("wb") as copy:
                         shutil.copyfileobj(source, copy)
-    except (tarfile.TarError, EOFError):
+    except tarfile.TarError, EOFError:
         raise InputError(f"{archive}: not a complete tar archive") from None

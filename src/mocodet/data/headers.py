@@ -24,7 +24,7 @@ def measure(root: Path, image: Path) -> ImageInfo:
         with open(f"{root}/{image}", "rb", buffering=0) as file:  # noqa: PTH123 (joining Paths is slow)
             content = file.read()
         size = _png_size(content) if content.startswith(_PNG_START) else _jpeg_size(content)
-    except (OSError, struct.error):
+    except OSError, struct.error:
         size = None
     if size and 0 < size[0] * size[1] <= MAX_PIXELS:
         return ImageInfo(size, False, hashlib.sha256(content).hexdigest()[:32])

@@ -17,7 +17,7 @@ class LabelMap:
     entries: dict[str, str]  # an empty target leaves the label out
 
     @classmethod
-    def read(cls, path: Path) -> "LabelMap":
+    def read(cls, path: Path) -> LabelMap:
         """A YAML or JSON mapping, or else lines of two cells."""
         entries: dict[str, str] = {}
         pairs = _mapping if path.suffix.lower() in (".yaml", ".yml", ".json") else _cells

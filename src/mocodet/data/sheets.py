@@ -29,7 +29,7 @@ class Sheet:
     @classmethod
     def with_header(
         cls, path: Path, lines: list[str], needed: Collection[str], synonyms: Mapping[str, Sequence[str]]
-    ) -> "Sheet | None":
+    ) -> Sheet | None:
         """The table below the first line that has the `needed` columns, or a synonym for each."""
         for position, line in enumerate(lines[:MAX_TITLE_LINES]):
             for delimiter in DELIMITERS:

@@ -95,5 +95,5 @@ def _is_as_written(path: Path, types: Mapping[str, Any]) -> bool:
                 if file.read(len(expected)) != expected:
                     return False
             return not file.read(1)
-    except (ValueError, TypeError):  # a cell is not of its column's type
+    except ValueError, TypeError:  # a cell is not of its column's type
         return False

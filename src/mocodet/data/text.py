@@ -102,7 +102,7 @@ def read_xml(path: Path) -> ElementTree.Element:
     try:
         is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
         return ElementTree.fromstring(content if is_utf16 else content.decode(encoding))
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise InputError(
             f"{path}: not text in the encoding {encoding}; save it as UTF-8, or name its encoding "
             'in a first line such as <?xml version="1.0" encoding="GBK"?>'
@@ -115,7 +115,7 @@ def number(value: Any, where: str) -> float:
     try:
         if math.isfinite(parsed := float(value)):
             return parsed
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError(f"{where}: expected a number, found {value!r:.60}")
 
@@ -132,7 +132,7 @@ def recorded_size(width: Any, height: Any) -> tuple[float, float] | None:
     """The size that an annotation records, unless it is missing or zero."""
     try:
         size = float(width), float(height)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return size if all(size) else None
 

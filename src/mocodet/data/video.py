@@ -47,7 +47,7 @@ class Video:
     length: int  # about how many frames it has; 0 if it does not say
 
     @classmethod
-    def open(cls, path: Path) -> "Video":
+    def open(cls, path: Path) -> Video:
         with _opened(path) as container:
             if not container.streams.video or not container.streams.video[0].codec_context:
                 raise InputError(f"{path}: holds no video in a known format")
@@ -81,7 +81,7 @@ class Video:
         if not is_whole:
             raise InputError(f"{self.path}: the video is truncated or damaged; it was read to frame {number}")
 
-    def _decoded(self, container: "InputContainer") -> Iterator["VideoFrame | None"]:
+    def _decoded(self, container: InputContainer) -> Iterator[VideoFrame | None]:
         """The frames in the order in which they are shown, and None wherever something is missing."""
         import av
 
@@ -138,7 +138,7 @@ def video_writer(path: Path, rate: Fraction) -> Iterator[Callable[[np.ndarray, f
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator["InputContainer"]:
+def _opened(path: Path) -> Iterator[InputContainer]:
     """Open a video. Whatever goes wrong with it, in the block too, becomes an InputError."""
     import av
 
@@ -152,11 +152,11 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
         raise InputError(f"{path}: cannot read the video: {error.strerror}") from None
 
 
-def _seconds(container: "InputContainer") -> float:
+def _seconds(container: InputContainer) -> float:
     return (container.duration or 0) / 1_000_000
 
 
-def _display_matrix(frame: "VideoFrame") -> np.ndarray:
+def _display_matrix(frame: VideoFrame) -> np.ndarray:
     """The 2 x 2 matrix by which a player multiplies a pixel's (x, y). Phones turn and mirror with it."""
     stored = frame.side_data.get("DISPLAYMATRIX")
     return np.eye(2) if stored is None else np.frombuffer(bytes(stored), np.int32).reshape(3, 3)[:2, :2]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
@@ -12,15 +11,13 @@ from mocodet.settings import Settings
 
 log = logging.getLogger(__name__)
 
-Model = TypeVar("Model")
-
 
 class BootstrapSettings(Settings):
     rounds: NonNegativeInt = 1
     negatives: PositiveInt = 4000
 
 
-def bootstrap(
+def bootstrap[Model](
     train: Callable[[np.ndarray], Model],
     score: Callable[[Model], np.ndarray],
     positive: np.ndarray,

@@ -40,7 +40,7 @@ class Table:
     columns: np.ndarray
     values: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Table":
+    def __getitem__(self, rows: np.ndarray) -> Table:
         return Table(self.columns, self.values[rows])
 
     def take(self, columns: np.ndarray) -> np.ndarray:

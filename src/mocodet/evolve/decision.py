@@ -40,7 +40,7 @@ class Decision:
     gain: float
 
     @classmethod
-    def read(cls, path: StrPath) -> "Decision":
+    def read(cls, path: StrPath) -> Decision:
         return TypeAdapter(cls).validate_json(Path(path).read_bytes())
 
 

@@ -63,7 +63,7 @@ class Examples(Rows):
         rank[order] = np.arange(len(order)) - np.searchsorted(objects[order], objects[order])
         return rank
 
-    def without_duplicates(self, scores: np.ndarray) -> "Examples":
+    def without_duplicates(self, scores: np.ndarray) -> Examples:
         """Where no suppression follows, all but the best detection of an object are wrong."""
         duplicate = np.isin(np.arange(len(self)), np.flatnonzero(self.positive)[self.rank(scores) > 0])
         return replace(self, positive=self.positive & ~duplicate, negative=self.negative | duplicate)

@@ -109,7 +109,7 @@ def _shard_states(
 ) -> Iterator[list[ClassState]]:
     """Shard by shard, each image's state with the map `name`, and with its rows of the given columns."""
     for shard in scanned_shards(scans, label):
-        states = list(map(ClassState, shard.candidates, shard.grids))
+        states = list(map(ClassState, shard.candidates, shard.grids, strict=True))
         for state, rows in zip(states, shard.rows, strict=True):
             vars(state).update({column: values[rows] for column, values in columns.items()})
         if name != DRAWN_MAP:

@@ -34,7 +34,7 @@ class Block:
     moco: Moco | None = None
 
     @classmethod
-    def of_codes(cls, file: h5py.File, name: str) -> "Block":
+    def of_codes(cls, file: h5py.File, name: str) -> Block:
         """From what `write_codes` wrote. Its rows are read when asked for."""
         return cls(name, hdf5.dataset(file["codes"]), hdf5.read(file, "moco", Moco))
 

@@ -73,7 +73,7 @@ class Vocabulary:
     prior: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, dimensions: int, words: int, seed: int) -> "Vocabulary":
+    def fit(cls, values: np.ndarray, dimensions: int, words: int, seed: int) -> Vocabulary:
         from sklearn.cluster import KMeans  # detection does without its second of start-up
 
         projection = np.linalg.eigh(np.cov(values.T))[1][:, : -dimensions - 1 : -1].astype(np.float32)
@@ -110,7 +110,7 @@ class Codebook:
     @classmethod
     def fit(
         cls, images: Iterable[np.ndarray], count: int, settings: CodebookSettings, rng: np.random.Generator
-    ) -> "Codebook":
+    ) -> Codebook:
         samples = [
             [rng.choice(kind.values, -(-TRAINING_PATCHES // count)) for kind in dense_patches(image)]
             for image in images

@@ -6,15 +6,13 @@ What is then still large is cut into tiles.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from mocodet.core.rows import Detections
 from mocodet.features.tiles import Tile, tiled
-
-D = TypeVar("D", bound=Detections)
 
 MAX_ZOOM = 4
 MIN_MEGAPIXELS = 0.25  # the least that large photographs are reduced to
@@ -37,7 +35,7 @@ class Picture(NamedTuple):
     def placed(self, boxes: np.ndarray) -> np.ndarray:
         return (boxes * self.zoom).astype(boxes.dtype)
 
-    def restored(self, found: D) -> D:
+    def restored[D: Detections](self, found: D) -> D:
         boxes = np.minimum(found.box / self.zoom, np.tile(self.size[::-1], 2))
         return replace(found, box=boxes.astype(found.box.dtype))
 
@@ -51,7 +49,7 @@ class WorkingSize:
     tile: int = 1280  # their side, at most
 
     @classmethod
-    def suiting(cls, sides: list[np.ndarray], areas: list[np.ndarray], cell: int) -> "WorkingSize":
+    def suiting(cls, sides: list[np.ndarray], areas: list[np.ndarray], cell: int) -> WorkingSize:
         """From each class's objects: the square root of their areas, and their images' megapixels."""
         small = min(np.quantile(own, SMALL) for own in sides) / cell
         zoom = float(np.clip(np.ceil(4 * LEAST / small) / 4, 1, MAX_ZOOM))
@@ -64,7 +62,7 @@ class WorkingSize:
         megapixels = float(np.ceil(4 * needed) / 4)
         return cls(zoom, megapixels, float(np.sqrt(megapixels / every.max())))._whole_as(every)
 
-    def _whole_as(self, areas: np.ndarray) -> "WorkingSize":
+    def _whole_as(self, areas: np.ndarray) -> WorkingSize:
         """Itself, cutting up the images that are clearly larger than those that training sees whole.
 
         Stages describe a box relative to its image, so they misjudge it in a much larger one.

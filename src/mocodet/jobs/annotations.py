@@ -47,16 +47,16 @@ def read_columns(path: StrPath) -> dict[str, np.ndarray]:
     return {name: np.array(column) for name, column in json.loads(Path(path).read_bytes()).items()}
 
 
-def save_tile_boxes(boxes: "pd.DataFrame", tiles: "pd.DataFrame") -> Path:
+def save_tile_boxes(boxes: pd.DataFrame, tiles: pd.DataFrame) -> Path:
     """As `save_boxes`, where the columns `image` and `tile` together name a row of `tiles`."""
 
-    def names(table: "pd.DataFrame") -> "pd.Series":
+    def names(table: pd.DataFrame) -> pd.Series:
         return table["tile"].astype(str) + " of " + table["image"]
 
     return save_boxes(boxes.assign(image=names(boxes)).drop(columns="tile"), names(tiles).to_numpy())
 
 
-def save_boxes(boxes: "pd.DataFrame", names: np.ndarray) -> Path:
+def save_boxes(boxes: pd.DataFrame, names: np.ndarray) -> Path:
     """Sorted by image, and with each image's place among `names` instead of its name."""
     numbered = boxes.assign(image=boxes["image"].map({name: k for k, name in enumerate(names)}))
     numbered[CORNERS] += 0.0  # a -0.0 would give the same boxes another name

@@ -27,11 +27,11 @@ class Event(NamedTuple):
             sys.stdout.flush()
 
     @classmethod
-    def parse(cls, line: str) -> "Event | None":
+    def parse(cls, line: str) -> Event | None:
         """None for whatever else a library printed."""
         try:
             return cls(*json.loads(line))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return None
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-JOBS: dict[str, type["Job"]] = {}  # by name, all that have been imported
+JOBS: dict[str, type[Job]] = {}  # by name, all that have been imported
 
 
 class Job(BaseModel):

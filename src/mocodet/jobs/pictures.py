@@ -41,7 +41,7 @@ class PictureLoader:
 
 def shard_files(shard: str) -> list[ImageFile]:
     table = read_columns(table_path(shard))
-    return list(map(ImageFile, *(table[column].tolist() for column in ImageFile._fields)))
+    return list(map(ImageFile, *(table[column].tolist() for column in ImageFile._fields), strict=True))
 
 
 def sampled_files(shards: Sequence[str], count: int, rng: np.random.Generator) -> list[ImageFile]:

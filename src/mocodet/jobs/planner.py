@@ -52,7 +52,7 @@ class Planner:
     phase: str = "baseline"
     suffix: str = ""
 
-    def within(self, phase: str, suffix: str = "") -> "Planner":
+    def within(self, phase: str, suffix: str = "") -> Planner:
         """The same plan. Further jobs show in the run's folder `phase`, and their targets end in `suffix`."""
         return replace(self, phase=phase, suffix=suffix)
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 import h5py
 import numpy as np
@@ -16,8 +15,6 @@ from mocodet.core.files import StrPath
 from mocodet.core.grids import Grid
 from mocodet.core.rows import Candidates, Detections
 from mocodet.features.working_size import Picture
-
-D = TypeVar("D", bound=Detections)
 
 
 class ClassWriter:
@@ -60,7 +57,7 @@ def class_rows(paths: Sequence[Path], label: str) -> hdf5.Stacked:
     return hdf5.Stacked([group["rows"] for group in class_groups(paths, label)])
 
 
-def gather(scans: Sequence[h5py.Group], name: str, kind: type[D]) -> D:
+def gather[D: Detections](scans: Sequence[h5py.Group], name: str, kind: type[D]) -> D:
     """A class's detections or candidates, with the images numbered through all shards."""
     firsts = np.cumsum([0] + [len(group["levels"]) for group in scans]).tolist()
     tables = [hdf5.read(group, name, kind) for group in scans]
@@ -92,7 +89,12 @@ class ScannedShard:
 
 def scanned_shards(paths: Sequence[Path], label: str) -> Iterator[ScannedShard]:
     groups = class_groups(paths, label)
-    return map(ScannedShard, groups, np.cumsum([0] + [len(group["candidates/image"]) for group in groups]))
+    return map(
+        ScannedShard,
+        groups,
+        np.cumsum([0] + [len(group["candidates/image"]) for group in groups]),
+        strict=False,
+    )
 
 
 def describe_shard(

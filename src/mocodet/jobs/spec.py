@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from mocodet.core.files import StrPath
 from mocodet.jobs.cache import CACHE, as_json, digest, slug, update
 from mocodet.jobs.job import ClassJob, Job, ShardJob
-
-J = TypeVar("J", bound=Job)
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Spec:
     labels: dict[str, str]  # by slug
 
     @classmethod
-    def of(cls, job: Job, labels: list[str]) -> "Spec":
+    def of(cls, job: Job, labels: list[str]) -> Spec:
         fields = job.model_dump(mode="json", exclude={"label", "shard"})
         return cls(
             settings={name: value for name, value in fields.items() if name not in job.input_names()},
@@ -31,7 +29,7 @@ class Spec:
         )
 
     @classmethod
-    def read(cls, folder: StrPath) -> "Spec":
+    def read(cls, folder: StrPath) -> Spec:
         return TypeAdapter(cls).validate_json(Path(folder, "settings.json").read_bytes())
 
     def save(self, folder: StrPath) -> None:
@@ -45,7 +43,7 @@ class Spec:
         files = self.inputs.get(name, [])
         return files if isinstance(files, list) else files.format(label=item, shard=item)
 
-    def job(self, kind: type[J], item: str) -> J:
+    def job[J: Job](self, kind: type[J], item: str) -> J:
         fields = self.settings | {name: self.files(name, item) for name in self.inputs}
         if issubclass(kind, ClassJob):
             fields["label"] = self.labels[item]

@@ -6,7 +6,6 @@ out-of-fold scores. Any other image gets the mean of all the models.
 
 import zlib
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from mocodet.data.splits import seeded_parts
 from mocodet.learners.linear import Linear, fit_logistic, sigmoid
 
 UNSEEN = -1  # the fold of an image that is not a training image
-
-Model = TypeVar("Model")
 
 
 def generator(seed: int, *purpose: str | int) -> np.random.Generator:
@@ -32,7 +29,7 @@ def training_rows(fold: np.ndarray, held_out: int) -> np.ndarray:
     return (fold != UNSEEN) & (fold != held_out)
 
 
-def out_of_fold(
+def out_of_fold[Model](
     models: Sequence[Model], fold: np.ndarray, predict: Callable[[Model, np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Combine `predict(model, rows)`, given the fold of each row."""

@@ -28,7 +28,7 @@ class Trees:
     leaf: np.ndarray  # (tree, leaf)
 
     @classmethod
-    def from_lightgbm(cls, roots: list[dict[str, Any]], depth: int) -> "Trees":
+    def from_lightgbm(cls, roots: list[dict[str, Any]], depth: int) -> Trees:
         """From the `tree_structure` entries of `Booster.dump_model`, trained without missing values."""
         inner = 2**depth - 1
         feature, threshold = np.zeros((len(roots), inner), np.int32), np.full((len(roots), inner), np.inf)

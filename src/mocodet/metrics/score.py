@@ -106,7 +106,7 @@ class _Rows:
     def all_in_split(self) -> bool:
         return bool(self.in_split.all())
 
-    def noting(self, note: str) -> "_Rows":
+    def noting(self, note: str) -> _Rows:
         return replace(self, notes=[note, *self.notes])
 
 

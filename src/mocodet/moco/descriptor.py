@@ -22,7 +22,7 @@ class Moco:
     pairs: np.ndarray
 
     @classmethod
-    def draw(cls, settings: MocoSettings, lattice: Lattice, rng: np.random.Generator) -> "Moco":
+    def draw(cls, settings: MocoSettings, lattice: Lattice, rng: np.random.Generator) -> Moco:
         return cls(settings, lattice, draw_pairs(lattice, settings, rng))
 
     def encode(self, neighbourhoods: np.ndarray, mirrored: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ class Mistakes:
         candidates: Mapping[str, Placed],
         truths: Mapping[str, Truth],
         thresholds: Mapping[str, float],
-    ) -> "Mistakes":
+    ) -> Mistakes:
         """A class that the detector does not know needs no threshold."""
         targets = {label: truth[truth.counts] for label, truth in truths.items()}
         objects, false, judged, false_boxes = [], [], [], []
@@ -52,7 +52,7 @@ class Mistakes:
         unpaired = cls(list(truths), *tables)
         return unpaired._paired(Detections.concatenate(false_boxes), Truth.concatenate(targets.values()))
 
-    def _paired(self, false: Detections, objects: Truth) -> "Mistakes":
+    def _paired(self, false: Detections, objects: Truth) -> Mistakes:
         """By falling score, a false detection claims a missed object of another class that it lies on."""
         said, labelled = self.false["label"].to_numpy(), self.objects["label"].to_numpy()
         reported, free = np.where(self.objects["fate"] == FOUND, labelled, NONE), np.ones(len(false), bool)

@@ -79,7 +79,7 @@ def _launch(targets: list[Path], cores: int) -> None:
         log = Path(file.name)
     try:
         launch(targets, cores, log)
-    except (InputError, KeyboardInterrupt):
+    except InputError, KeyboardInterrupt:
         log.unlink()
         raise
     log.unlink()

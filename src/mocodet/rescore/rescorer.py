@@ -66,7 +66,7 @@ class Rescorer:
                 variant.chain.write(group)
 
     @classmethod
-    def open(cls, path: StrPath) -> "Rescorer":
+    def open(cls, path: StrPath) -> Rescorer:
         with hdf5.opened(path, "rescorer", VERSION, SEALED_SINCE) as (file, _):
             variants = {}
             for with_images, name in VARIANTS.items():

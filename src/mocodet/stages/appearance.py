@@ -59,7 +59,7 @@ class ClassAppearance:
         previous: np.ndarray,
         folds: int,
         settings: AppearanceSettings,
-    ) -> tuple["ClassAppearance", np.ndarray]:
+    ) -> tuple[ClassAppearance, np.ndarray]:
         """The model and its out-of-fold features. `scenes` holds each candidate's image's scores."""
         negatives = hardest(np.flatnonzero(examples.negative), previous, settings.negatives)
         rows = np.union1d(examples.best_placed(settings.negatives), negatives)

@@ -46,7 +46,7 @@ class ClassContext(Rescoring):
     @classmethod
     def fit(
         cls, found: Found, truths: Mapping[str, Truth], images: Images, folds: int, l2: float
-    ) -> "ClassContext":
+    ) -> ClassContext:
         return cls(fit_corrections(found, _features(found, images.size), truths, images.fold, folds, l2))
 
     def rescore(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:

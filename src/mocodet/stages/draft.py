@@ -40,11 +40,11 @@ class Draft:
         """Unless its settings say, as the baseline needs; and always to make use of learned features."""
         return (self.source.needs_pixel_stages or self.scenes is not None) if enabled is None else enabled
 
-    def with_stage(self, kind: type, fields: dict[str, Any] | Path, trial: Path | None = None) -> "Draft":
+    def with_stage(self, kind: type, fields: dict[str, Any] | Path, trial: Path | None = None) -> Draft:
         return replace(self, recipes=(*self.recipes, Recipe(kind, fields, trial)))
 
-    def with_step(self, step: Path) -> "Draft":
+    def with_step(self, step: Path) -> Draft:
         return replace(self, steps=(*self.steps, step))
 
-    def with_features(self, **inputs: Any) -> "Draft":
+    def with_features(self, **inputs: Any) -> Draft:
         return replace(self, features=self.features | inputs)

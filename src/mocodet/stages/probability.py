@@ -33,7 +33,7 @@ class Probability(Rescoring):
         return cls.plan_job(plan, before, ProbabilityJob, on_trial=False)
 
     @classmethod
-    def fit(cls, found: Found, truths: Mapping[str, Truth], fold: np.ndarray, folds: int) -> "Probability":
+    def fit(cls, found: Found, truths: Mapping[str, Truth], fold: np.ndarray, folds: int) -> Probability:
         """Platt scaling, drawn towards leaving the logits as they are."""
         changes = fit_corrections(found, lambda label: found[label].score[:, None], truths, fold, folds, L2)
         classes, best = {}, {}

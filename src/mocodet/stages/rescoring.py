@@ -28,7 +28,7 @@ class Rescoring(Stage):
 
     @classmethod
     def plan_job(
-        cls, plan: Planner, before: Draft, job: type["RescoringJob"], on_trial: bool, **settings: Any
+        cls, plan: Planner, before: Draft, job: type[RescoringJob], on_trial: bool, **settings: Any
     ) -> Draft:
         """Plan its one job. A stage that is `on_trial` is dropped unless it beats the step before it."""
         step = plan.add(

@@ -65,7 +65,7 @@ class TopicContext(Rescoring):
         folds: int,
         settings: TopicContextSettings,
         rng: np.random.Generator,
-    ) -> "TopicContext":
+    ) -> TopicContext:
         """`fold` has a row for each image."""
         from sklearn.decomposition import LatentDirichletAllocation
 

@@ -30,7 +30,7 @@ class Parts(BaseModel):
     by_class: dict[str, list[Path]] = Field(default_factory=dict)
 
     @classmethod
-    def of(cls, recipe: Recipe, plan: Planner) -> "Parts":
+    def of(cls, recipe: Recipe, plan: Planner) -> Parts:
         parts = cls(stage=STAGES.name_of(recipe.kind), trial=recipe.trial)
         if isinstance(recipe.fields, Path):
             parts.whole = recipe.fields

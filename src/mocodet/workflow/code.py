@@ -47,7 +47,7 @@ class Piece:
     module: str
     name: str
     nodes: list[ast.AST]
-    methods: list["Piece"] = field(default_factory=list)  # they count once their name is used
+    methods: list[Piece] = field(default_factory=list)  # they count once their name is used
 
     @cached_property
     def code(self) -> str:
@@ -174,8 +174,6 @@ def _spelled(node: Any) -> str:
     """As `ast.dump`, but without empty fields, of which each version of Python has others."""
     if isinstance(node, list):
         return f"[{', '.join(map(_spelled, _without_prose(node)))}]"
-    if isinstance(node, ast.JoinedStr):  # Python 3.12 leaves empty parts in an f-string
-        return f"f{_spelled([part for part in node.values if getattr(part, 'value', None) != ''])}"
     if isinstance(node, ast.AST):
         fields = [(name, value) for name, value in ast.iter_fields(node) if value is not None and value != []]
         return f"{type(node).__name__}({', '.join(f'{name}={_spelled(value)}' for name, value in fields)})"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import Field, ValidationError, create_model, model_validator
 
@@ -14,8 +14,6 @@ from mocodet.stages.order import STAGES
 from mocodet.workflow.code import HOME
 from mocodet.workflow.saved import checked_name, merge, read_yaml, saved_names, saved_runs
 from mocodet.workflow.written import Raw, WrittenRuns, override
-
-S = TypeVar("S", bound=Settings)
 
 
 class _Checked(RunSettings):
@@ -144,7 +142,7 @@ def _variants(name: str, table: Table, written: WrittenRuns, is_shipped: bool) -
     return runs
 
 
-def _validate(kind: type[S], values: Raw, prefix: str) -> S:
+def _validate[S: Settings](kind: type[S], values: Raw, prefix: str) -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

@@ -14,7 +14,7 @@ Raw = Mapping[str, Any]
 @dataclass(frozen=True, eq=False)
 class Definition:
     settings: Raw
-    neighbours: Mapping[str, "Definition"]  # the runs of its file, where it looks first for what it extends
+    neighbours: Mapping[str, Definition]  # the runs of its file, where it looks first for what it extends
 
 
 class WrittenRuns:

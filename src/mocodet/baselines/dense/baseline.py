@@ -47,7 +47,7 @@ class Dense(Baseline):
     reported: list[str]
 
     @classmethod
-    def from_files(cls, files: Sequence[Path], labels: Sequence[str], fold: int) -> "Dense":
+    def from_files(cls, files: Sequence[Path], labels: Sequence[str], fold: int) -> Dense:
         dense = hdf5.load(files[0], "baseline", cls).only(labels)
         if fold == UNSEEN:
             return dense
@@ -65,12 +65,12 @@ class Dense(Baseline):
     def fast_maps(self) -> set[str]:
         return self.maps
 
-    def only(self, labels: Sequence[str]) -> "Dense":
+    def only(self, labels: Sequence[str]) -> Dense:
         return replace(self, reported=[label for label in self.reported if label in labels])
 
     def evidence(
         self, picture: Picture, settings: ScanSettings, cells: np.ndarray | None = None
-    ) -> Iterator["ClassEvidence"]:
+    ) -> Iterator[ClassEvidence]:
         """`cells` are the backbone's, if they are known."""
         shape = np.array(picture.pixels.shape[:2]) * (FAST_ZOOM if settings.fast else 1)
         pixels = resized(picture.pixels, grid_of(shape))

@@ -17,7 +17,7 @@ class Projection:
     scale: np.ndarray  # from those to a head's input, in which the main axes keep part of their lead
 
     @classmethod
-    def fit(cls, maps: Iterable[np.ndarray], channels: int, rng: np.random.Generator) -> "Projection":
+    def fit(cls, maps: Iterable[np.ndarray], channels: int, rng: np.random.Generator) -> Projection:
         sample = np.vstack([rng.choice(cells.reshape(-1, cells.shape[2]), SAMPLED_CELLS) for cells in maps])
         covariance = np.cov(sample.T)
         deviation = np.sqrt(covariance.diagonal() + 1)

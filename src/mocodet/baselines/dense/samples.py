@@ -20,7 +20,7 @@ class Sample(NamedTuple):
     counts: np.ndarray  # false for a box that is neither to be found nor background
 
 
-def sample_of(view: "View", projection: Projection, truths: Sequence[Truth], size: np.ndarray) -> Sample:
+def sample_of(view: View, projection: Projection, truths: Sequence[Truth], size: np.ndarray) -> Sample:
     """From each class's boxes in an image of this height and width."""
     truth = Truth.concatenate(truths)
     labels = np.repeat(np.arange(len(truths)), list(map(len, truths)))

@@ -47,7 +47,7 @@ class Rates:
     training: float  # a cell of a batch, at the default width
 
     @classmethod
-    def here(cls) -> "Rates":
+    def here(cls) -> Rates:
         """As measured on busy cores of Zen 5, and of Zen 3."""
         return cls(2.5e-4, 0.03, 3.3e-5) if has_bfloat16() else cls(5.4e-4, 0.035, 4.5e-5)
 
@@ -61,7 +61,7 @@ class Schedule:
     step_seconds: float  # as expected
 
     @classmethod
-    def of(cls, grids: np.ndarray, longest: float, folds: int, settings: DenseSettings) -> "Schedule":
+    def of(cls, grids: np.ndarray, longest: float, folds: int, settings: DenseSettings) -> Schedule:
         """From each training image's rows and columns, and the side in cells that few objects exceed."""
         rates, cells, budget = (
             Rates.here(),

@@ -64,7 +64,7 @@ class Dpm(Baseline):
     models: tuple[Model, ...]
 
     @classmethod
-    def from_files(cls, files: Sequence[Path], labels: Sequence[str], fold: int) -> "Dpm":
+    def from_files(cls, files: Sequence[Path], labels: Sequence[str], fold: int) -> Dpm:
         """Each class has its file, unless they share one."""
         own = files if len(files) > 1 else [files[0]] * len(labels)
         return cls(tuple(read_model(file, label, fold) for file, label in zip(own, labels, strict=True)))
@@ -77,7 +77,7 @@ class Dpm(Baseline):
     def maps(self) -> set[str]:
         return {FINAL_MAP, PART_MAPS} if all(model.n_parts for model in self.models) else {FINAL_MAP}
 
-    def only(self, labels: Sequence[str]) -> "Dpm":
+    def only(self, labels: Sequence[str]) -> Dpm:
         return Dpm(tuple(model for model in self.models if model.label in labels))
 
     def memory(self, size: np.ndarray, working: np.ndarray) -> int:

@@ -25,7 +25,7 @@ class Component:
     view: int  # a component and its mirror image show the same view
     mirrored: bool
 
-    def mirror_image(self) -> "Component":
+    def mirror_image(self) -> Component:
         span = 2 * self.root.shape[1] - self.parts.shape[2]
         return replace(
             self,

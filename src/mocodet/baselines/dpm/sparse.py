@@ -24,7 +24,7 @@ class Cells(NamedTuple):
     interval: int
 
     @classmethod
-    def of(cls, pyramid: Pyramid) -> "Cells":
+    def of(cls, pyramid: Pyramid) -> Cells:
         starts = np.cumsum([0, *(level.size for level in pyramid.levels)])
         values = np.concatenate([level.ravel() for level in pyramid.levels], out=aligned(starts[-1]))
         shapes = np.array([level.shape[:2] for level in pyramid.levels])
@@ -40,7 +40,7 @@ class Filters(NamedTuple):
     layout: Layout
 
     @classmethod
-    def of(cls, scorer: Scorer) -> "Filters":
+    def of(cls, scorer: Scorer) -> Filters:
         filters = [own.ravel() for c in scorer.model.components for own in (c.root, *c.parts)]
         starts = np.cumsum([0, *map(len, filters)])
         values = np.concatenate(filters, out=aligned(starts[-1]))

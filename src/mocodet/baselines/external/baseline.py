@@ -19,7 +19,7 @@ class External(Baseline):
     found: dict[str, Detections] = field(default_factory=dict)
 
     @classmethod
-    def from_files(cls, files: Sequence[Path], labels: Sequence[str], fold: int) -> "External":
+    def from_files(cls, files: Sequence[Path], labels: Sequence[str], fold: int) -> External:
         return cls(list(labels))
 
     @property

@@ -42,7 +42,7 @@ def read_design(config: Path, source: str) -> Design:
         raise InputError(f"{config}: not a model's configuration ({error})") from None
     if facts.get("architecture") in RESNETS:
         return _resnet(facts, source)
-    size = tuple(map(facts.get, _DINOV2_SIZE_KEYS, DINOV2_SIZES["base"]))
+    size = tuple(map(facts.get, _DINOV2_SIZE_KEYS, DINOV2_SIZES["base"], strict=True))
     if facts.get("model_type") == "dinov2" and size in DINOV2_SIZES.values():
         return _dinov2(facts, source)
     raise InputError(
@@ -57,7 +57,7 @@ def _resnet(facts: dict[str, Any], source: str) -> Design:
     try:
         mean = tuple(map(float, colours.get("mean", IMAGENET_MEAN)))
         std = tuple(map(float, colours.get("std", IMAGENET_STD)))
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         mean = std = ()
     if len(mean) != 3 or len(std) != 3 or min(std) <= 0:
         raise InputError(f"{source}: mean and std must be three numbers each, and std above 0")

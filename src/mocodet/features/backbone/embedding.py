@@ -39,7 +39,7 @@ class Backbone:
         channels: int,
         images: Iterable[np.ndarray],
         rng: np.random.Generator,
-    ) -> "Backbone":
+    ) -> Backbone:
         """PCA, so that the features of any network are alike in number and in scale."""
         inputs = (network_input(weights, megapixels, image) for image in images)
         checked = list(islice(inputs, CHECKED_IMAGES))

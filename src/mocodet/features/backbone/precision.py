@@ -27,7 +27,7 @@ def choose_precision(weights: Weights, inputs: Sequence[np.ndarray]) -> str:
         return "float"
     exact = _outputs(weights, "float", inputs)
     for precision in ("int8", "mixed"):
-        cosine = np.min(list(map(mean_cosine, _outputs(weights, precision, inputs), exact)))
+        cosine = np.min(list(map(mean_cosine, _outputs(weights, precision, inputs), exact, strict=True)))
         log.info("%s in %s has a cosine of %.3f to floating point", weights.source, precision, cosine)
         if cosine >= LEAST_COSINE:
             return precision

@@ -33,7 +33,7 @@ class Weights:
     std: tuple[float, ...] = IMAGENET_STD
 
     @classmethod
-    def find(cls, source: str) -> "Weights":
+    def find(cls, source: str) -> Weights:
         check_extra()
         local = Path(source).expanduser()
         if local.is_dir() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
@@ -77,7 +77,7 @@ class Weights:
         run = runner(graph.model({"image": image}, dict.fromkeys([cells, whole], (np.float32, None))))
         return lambda pixels: run(image=pixels)
 
-    def add_to(self, graph: "Graph", image: str, precision: str) -> "Outputs":
+    def add_to(self, graph: Graph, image: str, precision: str) -> Outputs:
         """Make the network a part of a graph, in which `image` names its input."""
         from safetensors import SafetensorError
         from safetensors.numpy import load_file

@@ -33,7 +33,9 @@ class TableJob(Job):
     def run(self, out: Path) -> None:
         plans = map(Record.read, self.plans)
         wholes = [Wholes(plan.inputs) for plan in plans]  # each variant may cut the images in its own way
-        variants = dict(zip(self.table.variants, map(self._detections, self.sources, wholes), strict=True))
+        variants = dict(
+            zip(self.table.variants, map(self._detections, self.sources, wholes, strict=False), strict=True)
+        )
         truths, tested = read_truths(self.boxes, self.labels), wholes[0].images.fold == UNSEEN
         rows = compare(variants, truths, tested, self.protocol, generator(0, "resampling"))
         _write(rows, self.table, out)

@@ -145,7 +145,7 @@ def _shards(
 ) -> dict[str, pd.DataFrame]:
     """Each value of the `column` has its own shards. A moved folder keeps them."""
     sizes, shapes = (np.array(tiles[name].tolist()) for name in ("image_size", "shape"))
-    images = tiles.assign(memory=list(map(memory, sizes, shapes)))
+    images = tiles.assign(memory=list(map(memory, sizes, shapes, strict=True)))
     shards = {}
     for _, members in images.groupby(column):
         names = members["image"] + " " + members["tile"].astype(str)

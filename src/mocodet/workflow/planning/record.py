@@ -32,7 +32,7 @@ class Record(BaseModel):
     code: str
 
     @classmethod
-    def read(cls, path: StrPath) -> "Record":
+    def read(cls, path: StrPath) -> Record:
         return cls.model_validate_json(Path(path).read_bytes())
 
     def steps(self, done: int, kept: int) -> list[Path]:

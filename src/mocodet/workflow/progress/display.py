@@ -27,7 +27,7 @@ class Display:
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._ticker = threading.Thread(target=self._tick, daemon=True)
 
-    def __enter__(self) -> "Display":
+    def __enter__(self) -> Display:
         self._ticker.start()
         return self
 

@@ -29,7 +29,7 @@ class ViewCache(Rows):
     score: np.ndarray
 
     @classmethod
-    def of(cls, examples: Sequence[Example], width: int, positive: bool) -> "ViewCache":
+    def of(cls, examples: Sequence[Example], width: int, positive: bool) -> ViewCache:
         count = len(examples)
         return cls(
             np.array([example.row for example in examples], np.uint8).reshape(count, width),
@@ -51,7 +51,7 @@ class Cache:
     balance: np.ndarray
 
     @classmethod
-    def empty(cls, model: Model) -> "Cache":
+    def empty(cls, model: Model) -> Cache:
         views = tuple(ViewCache.of([], len(columns(own).freedom), False) for own in unmirrored(model))
         return cls(model, views, np.ones(len(views)))
 
@@ -64,7 +64,7 @@ class Cache:
         scores = self.column("score")[self.column("positive")]
         return float(np.median(scores)) if len(scores) else np.inf
 
-    def relabelled(self, positives: Sequence[Example]) -> "Cache":
+    def relabelled(self, positives: Sequence[Example]) -> Cache:
         """With these in place of the old positives, whose mean share they start from."""
         views = []
         for old, new in zip(self.views, self._by_view(positives, True), strict=True):
@@ -72,7 +72,7 @@ class Cache:
             views.append(ViewCache.concatenate([new, old[~old.positive]]))
         return replace(self, views=tuple(views))
 
-    def extended(self, negatives: Sequence[Example], capacity: int) -> "Cache":
+    def extended(self, negatives: Sequence[Example], capacity: int) -> Cache:
         """With the negatives that are new, and of the old ones the hardest that still fit."""
         scores = np.sort(self.column("score")[~self.column("positive")])[::-1]
         floor = scores[max(capacity - len(negatives), 0) :].max(initial=EASY)
@@ -82,11 +82,11 @@ class Cache:
             views.append(ViewCache.concatenate([old, new[~np.isin(new.key, old.key)]]))
         return replace(self, views=tuple(views))
 
-    def among(self, images: np.ndarray) -> "Cache":
+    def among(self, images: np.ndarray) -> Cache:
         """The examples of the images for which `images` is true."""
         return replace(self, views=tuple(view[images[view.image]] for view in self.views))
 
-    def solved(self, c: float, rng: np.random.Generator) -> "Cache":
+    def solved(self, c: float, rng: np.random.Generator) -> Cache:
         components, views, norms = [], [], np.zeros(len(self.views))
         for k, (component, view) in enumerate(zip(unmirrored(self.model), self.views, strict=True)):
             cost = c * self.balance[k] * np.where(view.positive, POSITIVE_COST, -1)

@@ -30,7 +30,7 @@ class TrainingJob(ClassJob):
     settings: TrainingSettings
     seed: int
 
-    def trainer(self, purpose: str) -> "Trainer":
+    def trainer(self, purpose: str) -> Trainer:
         """It sees images and boxes at the working size."""
         from mocodet.baselines.dpm.training.images import TrainingImages
         from mocodet.baselines.dpm.training.trainer import Trainer
