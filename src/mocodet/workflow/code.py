@@ -174,6 +174,8 @@ def _spelled(node: Any) -> str:
     """As `ast.dump`, but without empty fields, of which each version of Python has others."""
     if isinstance(node, list):
         return f"[{', '.join(map(_spelled, _without_prose(node)))}]"
+    if isinstance(node, ast.JoinedStr):  # some versions leave empty parts in an f-string
+        return f"f{_spelled([part for part in node.values if getattr(part, 'value', None) != ''])}"
     if isinstance(node, ast.AST):
         fields = [(name, value) for name, value in ast.iter_fields(node) if value is not None and value != []]
         return f"{type(node).__name__}({', '.join(f'{name}={_spelled(value)}' for name, value in fields)})"

@@ -70,7 +70,8 @@ def _resized(graph: Graph, image: str, size: str) -> str:
     """With Pillow's bicubic filter."""
     planes = graph.Transpose(graph.Cast(image, to=TensorProto.FLOAT), perm=[2, 0, 1])
     options = {"mode": "cubic", "cubic_coeff_a": -0.5, "antialias": 1, "exclude_outside": 1}
-    planes = graph.Resize(graph.Unsqueeze(planes, [0]), "", "", size, axes=[2, 3], **options)
+    shape = graph.Concat([1, 3], size, axis=0)  # ONNX Runtime's optimiser fails on the attribute `axes` here
+    planes = graph.Resize(graph.Unsqueeze(planes, [0]), "", "", shape, **options)
     values = graph.Clip(graph.Round(graph.Squeeze(planes, [0])), np.float32(0), np.float32(255))
     return graph.Cast(graph.Transpose(values, perm=[1, 2, 0]), to=TensorProto.UINT8)
 

@@ -34,7 +34,7 @@ class TableJob(Job):
         plans = map(Record.read, self.plans)
         wholes = [Wholes(plan.inputs) for plan in plans]  # each variant may cut the images in its own way
         variants = dict(
-            zip(self.table.variants, map(self._detections, self.sources, wholes, strict=False), strict=True)
+            zip(self.table.variants, map(self._detections, self.sources, wholes, strict=True), strict=True)
         )
         truths, tested = read_truths(self.boxes, self.labels), wholes[0].images.fold == UNSEEN
         rows = compare(variants, truths, tested, self.protocol, generator(0, "resampling"))
