@@ -20,6 +20,7 @@ demo: install
 	$(BIN)/mocodet demo
 
 test: install
+	$(BIN)/python -m compileall -q src  # or, where Python writes no bytecode, every job would compile it
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 test-slow: install

@@ -153,7 +153,7 @@ report:
 # Each run delivers to results/<run>/. `extends` starts from another run.
 runs:
   voc07:
-  voc07-learned: {baseline: {source: dense}, dense: {minutes: 34, views: 2}}  # needs the extra `learned`
+  voc07-learned: {baseline: {source: dense}}  # needs the extra `learned`
   voc07-mini:
     classes: [bicycle, car, horse, person]
     data: {max_images: 320}

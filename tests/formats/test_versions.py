@@ -45,6 +45,15 @@ def test_a_stored_detector_still_detects_what_it_did(version, request, monkeypat
     np.testing.assert_allclose(found[CORNERS], expected[CORNERS], atol=0.1)
 
 
+def test_a_stored_dense_detector_still_detects_what_it_did(backbone_extra):
+    """Its random backbone runs in 8 bits, whose rounding differs between processors."""
+    found = mocodet.load(HERE / "version-4-dense.h5").detect(HERE / "version-4.png", threshold=0.1)
+    expected = pd.read_csv(HERE / "version-4-dense.csv")
+    assert found["label"].tolist() == expected["label"].tolist() != []
+    np.testing.assert_allclose(found["score"], expected["score"], atol=0.03)
+    np.testing.assert_allclose(found[CORNERS], expected[CORNERS], atol=0.5)
+
+
 @pytest.mark.parametrize("version", range(1, rescorer.VERSION + 1))
 @pytest.mark.parametrize(("column", "options"), [("with", [f"--images={HERE}"]), ("without", [])])
 def test_a_stored_rescorer_still_gives_its_scores(tmp_path, version, column, options):

@@ -23,7 +23,7 @@ def test_tree_arrays_predict_as_lightgbm_does():
 
 def test_logistic_regression_agrees_with_scikit_learn_and_respects_an_offset():
     x, y = problem()
-    expected = LogisticRegression(C=0.1, tol=1e-8).fit(x, y).decision_function(x)
+    expected = LogisticRegression(alpha=10, tol=1e-8).fit(x, y).decision_function(x)
     np.testing.assert_allclose(fit_logistic(x, y, 10, scale=1)(x)[:, 0], expected, atol=0.01)
     shifted = fit_logistic(x, y, 1e-6, offset=3.0 * x[:, 3]).weights - fit_logistic(x, y, 1e-6).weights
     np.testing.assert_allclose(shifted, [[0, 0, 0, -3, 0]], atol=0.02)

@@ -30,6 +30,7 @@ def running_scripts(process):
     return sum(not script.endswith("decision.log") for script in scripts)
 
 
+@pytest.mark.slow
 def test_killed_runs_on_32_cores_end_as_an_undisturbed_one(fresh, finished):
     """Each kill comes while a file is half written, the last behind a checkpoint, where Snakemake's own
     check for incomplete files does not reach."""

@@ -132,6 +132,7 @@ def test_tables(project):
     assert (project / "results/tables/mine.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_voc07_mini(shared_data, tmp_path):
     project = Project(tmp_path)
     folders = {

@@ -33,7 +33,7 @@ def kernel[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
             return x * x
     """
 
-    def decorate[F: Callable[..., Any]](function: F) -> F:
+    def decorate(function: F) -> F:
         compiled: Any = njit(nogil=True, **options)(function)
         with suppress(RuntimeError):  # numba found no place for the cache
             compiled._cache = _Cache(function, compiled)
