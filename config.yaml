@@ -57,7 +57,7 @@ dense:
 scan:
   fast: false  # a cascade in place of the exact scan: see docs/speed.md
   overlap: 0.7  # a window is no candidate if its IoU with a better one exceeds this
-  floor: null  # candidates score above this; null is -4 for dense, -1.2 for a DPM that the run trains, otherwise -1
+  floor: null  # candidates score above this; null is -5 for dense, -1.2 for a DPM that the run trains, otherwise -1
   at_least: 4  # but a class keeps this many an image if they pass the benchmark's threshold,
   at_most: null  # after so many, only the best window at each place is a candidate; null is 60 for release 5, otherwise 600
   likely: null  # and only if it scores above this; null is -0.5 for release 5, otherwise -1

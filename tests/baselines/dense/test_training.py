@@ -7,12 +7,14 @@ import pytest
 from PIL import Image
 
 from mocodet.baselines.dense.cells import CELL
+from mocodet.baselines.dense.projection import Projection
 from mocodet.baselines.dense.samples import Sample
 from mocodet.core import boxes as geometry
 
 torch = pytest.importorskip("torch")  # in CI, the fixture `learned_extra` fails other tests without it
 
 from mocodet.baselines.dense.training import batches, loss, optimiser, trainer  # noqa: E402
+from mocodet.baselines.dense.training.ensemble import Ensemble  # noqa: E402
 from mocodet.baselines.dense.training.network import FirstLook  # noqa: E402
 
 SCALE = np.full(8, 0.02, np.float32)
@@ -133,3 +135,28 @@ def test_images_without_any_object_train():
     (own,) = trainers(3, objects=0, count=1)
     own.advance(3)
     assert np.isfinite(weights(own)).all()
+
+
+class Pointing(torch.nn.Module):
+    """A head that finds the box from 2 to 6 at one place alone, and whose second look agrees."""
+
+    def __init__(self, place):
+        super().__init__()
+        self.place = place
+
+    def forward(self, cells, pixels):
+        logits, boxes = torch.full((1, 336, 1), -12.0), torch.tensor([0.0, 0, 1, 1]).repeat(1, 336, 1)
+        logits[0, self.place], boxes[0, self.place] = 3, torch.tensor([2.0, 2, 6, 6])
+        return FirstLook(logits, boxes, None, [torch.zeros((1, 1, side, side)) for side in (16, 8, 4)])
+
+    def look_again(self, maps, boxes):
+        return torch.full((*boxes.shape[:2], 1), 3.0), boxes
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.0, 1.0]])
+def test_heads_that_find_an_object_at_different_places_agree_on_it(shares):
+    projection = Projection(*(np.ones(shape, np.float32) for shape in (8, (8, 8), 8)))
+    inputs = torch.zeros((8, 8, 8)), torch.zeros((128, 128, 3)), torch.tensor(shares)
+    boxes, scores, *_ = Ensemble([Pointing(119), Pointing(283)], projection)(*inputs)
+    np.testing.assert_allclose(scores, 3)
+    np.testing.assert_allclose(boxes - torch.tensor([0.25, 0.25, 0.75, 0.75]), 0, atol=1e-6)

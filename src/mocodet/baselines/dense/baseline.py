@@ -22,7 +22,7 @@ from mocodet.learners.folds import UNSEEN
 from mocodet.learners.linear import sigmoid
 from mocodet.settings import ScanSettings
 
-FLOOR = -4.0  # the logit above which a box is a candidate
+FLOOR = -5.0  # the logit above which a box is a candidate
 OVERLAP = 0.5  # the IoU at which the baseline's own detections suppress each other
 FAST_ZOOM = 0.7  # a fast scan sees half as many cells
 MID_GREY = -2.0  # a logit
@@ -34,7 +34,7 @@ class Looks(NamedTuple):
     boxes: np.ndarray  # (box, 4), in shares of the image
     scores: np.ndarray  # (box, class): the mean of the logits
     logits: np.ndarray  # (box, class, look)
-    places: np.ndarray  # (place, class): the first look's logits, level after level
+    places: np.ndarray  # (place, class): the best logits of the first looks, level after level
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Rates:
     @classmethod
     def here(cls) -> Rates:
         """As measured on busy cores of Zen 5, and of Zen 3."""
-        return cls(2.5e-4, 0.03, 3.3e-5) if has_bfloat16() else cls(5.4e-4, 0.035, 4.5e-5)
+        return cls(2.5e-4, 0.03, 3.3e-5) if has_bfloat16() else cls(5.6e-4, 0.04, 5.4e-5)
 
 
 @dataclass(frozen=True)
