@@ -47,7 +47,7 @@ hog_lbp: {cell: 4, lbp: true, views: 1, parts: 0, cells: 60, margin: 2}
 
 # The dense baseline, which needs the extra `learned`. It also takes `learned.backbone` and `training.mirror`.
 dense:
-  minutes: null  # the budget on two cores; null is 11, but less for few images and more for thousands
+  minutes: null  # the budget on two cores; null is 10, but less for few images and more for thousands
   views: null  # of each training image that the backbone sees; null follows the budget
   steps: null  # of each fold's head; likewise
   width: 96  # a head's channels

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from mocodet.settings import Settings
 
-CORES, MINUTES = 2, 11  # the default budget, of the backbone and the heads together
+CORES, MINUTES = 2, 10  # the default budget, of the backbone and the heads together
 
 BATCH = 4  # crops a step
 CROP = 30  # cells along a crop's side, unless the objects need more
