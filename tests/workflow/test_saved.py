@@ -15,10 +15,12 @@ from synthetic import write_shapes
 from mocodet.cli import main
 from mocodet.core.errors import InputError
 from mocodet.data.demo import write_demo
+from mocodet.data.read import read_dataset
 from mocodet.jobs.annotations import read_images
 from mocodet.learners.folds import UNSEEN
 from mocodet.workflow import launch
-from mocodet.workflow.config import load_config
+from mocodet.workflow.config import Run, load_config
+from mocodet.workflow.estimate import cost_of
 from mocodet.workflow.planning.plan import Plan
 from mocodet.workflow.saved import save_run, saved_runs
 
@@ -209,3 +211,9 @@ def test_without_pytorch_the_dense_baseline_names_its_extra_and_saves_nothing(mo
     assert main(["train", "rings", "--learned"]) == 2
     assert "pip install '.[learned]'" in capsys.readouterr().err
     assert not Path("results/rings/config.yaml").exists()
+
+
+def test_the_expected_cost_is_that_of_the_images_that_max_images_leaves():
+    every, few = (Run(baseline={"source": "train"}, data={"max_images": count}) for count in (None, 2))
+    sides = read_dataset("rings").partition()
+    assert cost_of(few, *sides, 2).disk < cost_of(every, *sides, 2).disk

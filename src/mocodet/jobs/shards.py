@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import h5py
@@ -89,12 +89,8 @@ class ScannedShard:
 
 def scanned_shards(paths: Sequence[Path], label: str) -> Iterator[ScannedShard]:
     groups = class_groups(paths, label)
-    return map(
-        ScannedShard,
-        groups,
-        np.cumsum([0] + [len(group["candidates/image"]) for group in groups]),
-        strict=False,
-    )
+    starts = accumulate((len(group["candidates/image"]) for group in groups[:-1]), initial=0)
+    return map(ScannedShard, groups, starts, strict=True)
 
 
 def describe_shard(

@@ -5,7 +5,7 @@ import numpy as np
 from mocodet.baselines.costs import Cost, Workload
 from mocodet.data.dataset import Dataset
 from mocodet.jobs.run import RunSettings
-from mocodet.workflow.planning.inputs import working_size
+from mocodet.workflow.planning.inputs import thinned, working_size
 from mocodet.workflow.planning.sources import source_of
 from mocodet.workflow.planning.tiling import tile_table
 
@@ -26,6 +26,7 @@ def cost_of(run: RunSettings, training: Dataset, test: Dataset, cores: int) -> C
     source = source_of(run)
     labels = source.scanned_labels(training, run.classes)
     working = working_size(source, training, labels, run.working_size)
+    training, test = (thinned(side, labels, run.data.max_images) for side in (training, test))
     trained, tested = (
         np.array(tile_table(side, working, thin=side is training)["shape"].tolist()).reshape(-1, 2)
         for side in (training, test)

@@ -70,7 +70,7 @@ def part_maps(scan: Scan, grid: Grid, windows: Windows, lattice: Lattice) -> np.
     patches = _part_patches(scan, grid, _cells(scan, windows), windows.component, lattice)
     # A part has no threshold of its own: Eq. 1 is centred on its mean over the neighbourhood.
     units = np.array([_unit(c.parts) for c in scan.scorer.model.components])[windows.component]
-    _standardise(patches.reshape(units.size, np.prod(patches.shape[2:])), units.ravel())
+    _standardise(patches.reshape(units.size, int(np.prod(patches.shape[2:]))), units.ravel())
     return smooth(squash(patches), lattice)
 
 

@@ -53,7 +53,7 @@ def sides_of(data: DataSettings, source: Source) -> tuple[Dataset, Dataset]:
 
 
 def tested_images(data: DataSettings, labels: list[str]) -> Dataset:
-    return _thinned(_partition(data)[1], labels, data.max_images)
+    return thinned(_partition(data)[1], labels, data.max_images)
 
 
 @cache
@@ -92,7 +92,7 @@ def _prepare(
     sides = sides_of(data, source)
     scanned = source.scanned_labels(sides[0], classes)
     labels, working = sorted(set(classes or scanned)), working_size(source, sides[0], scanned, chosen_size)
-    training, test = (_thinned(side, labels, data.max_images) for side in sides)
+    training, test = (thinned(side, labels, data.max_images) for side in sides)
     if len(test.images) and not test.boxes["label"].isin(labels).any():
         raise InputError(
             f"{data.folder}: the split {data.test!r} has no boxes of {', '.join(labels)} to score"
@@ -133,7 +133,7 @@ def _prepare(
     )
 
 
-def _thinned(side: Dataset, labels: list[str], count: int | None) -> Dataset:
+def thinned(side: Dataset, labels: list[str], count: int | None) -> Dataset:
     """At most `count` images, those that hold the classes first."""
     holds = side.images["image"].isin(side.boxes["image"][side.boxes["label"].isin(labels)])
     order = side.images.assign(empty=~holds).sort_values(["empty", "digest", "image"])

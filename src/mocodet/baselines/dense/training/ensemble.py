@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -67,7 +67,7 @@ class Proposals(NamedTuple):
     logits: Tensor  # (box, class)
 
 
-def _proposals(looks: list[FirstLook], shares: Tensor, most: int) -> Proposals:
+def _proposals(looks: list[FirstLook], shares: Tensor, most: Any) -> Proposals:
     """The likeliest boxes of the heads that have a share; at least one of each."""
     logits, boxes = torch.cat([look.logits for look in looks]), torch.cat([look.boxes for look in looks])
     best, shapes = logits.amax(2), [own.shape[2:] for own in looks[0].maps]
