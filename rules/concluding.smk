@@ -91,7 +91,9 @@ def variants(table):
 
 
 def is_hand_made(table):
-    return not any(run.learned.enabled or run.baseline.source == "dense" for run in map(CONFIG.run, variants(table)))
+    return not any(
+        run.learned.enabled or run.baseline.source == "dense" for run in map(CONFIG.run, variants(table))
+    )
 
 
 def table_sources(wildcards):
