@@ -32,3 +32,4 @@ onstart:
     # Under a rate limit, each finished job adds a wake-up a second to the scheduler, until it fills a core.
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
+        start_warm_jobs()

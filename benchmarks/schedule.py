@@ -27,7 +27,7 @@ def jobs_of(run):
             inputs = [
                 own.format(label=file.stem, shard=file.stem) for need in needs for own in pd.Series(need)
             ]
-            times = file.with_suffix(".tsv")  # its CPU time is sampled too seldom to be of use
+            times = file.with_suffix(".tsv")
             seconds = pd.read_table(times)["s"].sum() if times.exists() else 1
             jobs[str(file)] = seconds, {*inputs, *done.get(f"decision-{decision}", [])}
     return {file: (seconds, inputs & set(jobs)) for file, (seconds, inputs) in jobs.items()}

@@ -15,6 +15,7 @@ from snakemake.settings.types import DeploymentMethod
 from mocodet.core.errors import InputError
 from mocodet.core.machine import free_memory
 from mocodet.core.registry import location_of
+from mocodet.jobs import warm
 from mocodet.jobs.cache import CACHE, as_json
 from mocodet.jobs.events import Event
 from mocodet.jobs.job import JOBS
@@ -156,6 +157,12 @@ def script(kind, output):
     """The start of the command for a job of this kind. Snakemake's `script:` fails on a path with a space."""
     python = "python" if WITH_CONDA else sys.executable
     return [python, str(HOME / "scripts/job.py"), str(PACKAGE.parent), location_of(kind), output[0]]
+
+
+def start_warm_jobs():
+    """Forks are safe on Linux alone, and a conda environment has other libraries than this one."""
+    if sys.platform == "linux" and not WITH_CONDA:
+        warm.start()
 
 
 # Params that take `output` do not count as a job's settings, so a moved environment reruns nothing.

@@ -7,8 +7,6 @@ rule job:
         cached("job"),
     log:
         "results/cache/{stage}/{key}/{item}.log",
-    benchmark:
-        "results/cache/{stage}/{key}/{item}.tsv"
     conda:
         ENVIRONMENT
     threads: 1

@@ -5,6 +5,6 @@ import sys
 _, mocodet_home, *arguments = sys.argv
 sys.path.append(mocodet_home)  # a conda environment has the libraries, but not mocodet
 
-from mocodet.jobs.runner import main  # noqa: E402
+from mocodet.jobs.warm import run  # noqa: E402
 
-sys.exit(main(*arguments))
+sys.exit(run(arguments))

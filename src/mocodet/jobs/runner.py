@@ -1,12 +1,18 @@
-"""Running one job in the process that Snakemake started for it."""
+"""Running one job in a process of its own."""
 
 import atexit
 import gc
 import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
+from resource import RUSAGE_SELF, getrusage
 
 from mocodet.core.errors import InputError
+from mocodet.core.files import write_text
 from mocodet.core.heap import keep_freed_memory
 from mocodet.jobs.events import Event
 from mocodet.jobs.job import ClassJob, Job
@@ -32,7 +38,8 @@ def main(location: str, out: str, log_file: str, record: str | None = None) -> i
     try:
         _start_log(title, log_file, progress)
         progress.announce()
-        job.run(output)
+        with nullcontext() if record else _measured(output.with_suffix(".tsv")):
+            job.run(output)
         progress._replace(share=1).announce()
     except InputError as error:
         log.error("error: %s", error)
@@ -46,6 +53,16 @@ def main(location: str, out: str, log_file: str, record: str | None = None) -> i
     else:
         return 0
     return 1
+
+
+@contextmanager
+def _measured(file: Path) -> Iterator[None]:
+    """Write the block's seconds and the process's megabytes, under the names of Snakemake's benchmarks."""
+    started, cpu = time.monotonic(), time.process_time()
+    yield
+    megabytes = getrusage(RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    figures = f"{time.monotonic() - started:.3f}\t{time.process_time() - cpu:.3f}\t{megabytes:.1f}"
+    write_text(file, f"s\tcpu_time\tmax_rss\n{figures}\n")
 
 
 class _Announcer(logging.Handler):
