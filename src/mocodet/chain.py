@@ -24,7 +24,7 @@ from mocodet.stages.image import ImageState
 from mocodet.stages.order import STAGES
 from mocodet.stages.stage import Stage
 
-VERSION, SEALED_SINCE = 4, 4
+VERSION, SEALED_SINCE = 5, 4
 BASELINE_THRESHOLD = -0.5  # for the scores of a baseline without stages
 
 

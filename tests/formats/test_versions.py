@@ -1,7 +1,8 @@
 """Every format version keeps opening. Each detector has all types of stage of its time.
 
 All were trained on drawn shapes, version 3 with the small random ResNet in `network`. Version 4 has the same
-weights, with a rule and a threshold for each class, and rescorer 2 has those of rescorer 1.
+weights, with a rule and a threshold for each class; version 5 adds a `lift`.
+Rescorer 2 has those of rescorer 1.
 """
 
 from dataclasses import replace
@@ -47,8 +48,8 @@ def test_a_stored_detector_still_detects_what_it_did(version, request, monkeypat
 
 def test_a_stored_dense_detector_still_detects_what_it_did(backbone_extra):
     """Its random backbone runs in 8 bits, whose rounding differs between processors."""
-    found = mocodet.load(HERE / "version-4-dense.h5").detect(HERE / "version-4.png", threshold=0.1)
-    expected = pd.read_csv(HERE / "version-4-dense.csv")
+    found = mocodet.load(HERE / "version-5-dense.h5").detect(HERE / "version-4.png", threshold=0.1)
+    expected = pd.read_csv(HERE / "version-5-dense.csv")
     assert found["label"].tolist() == expected["label"].tolist() != []
     np.testing.assert_allclose(found["score"], expected["score"], atol=0.03)
     np.testing.assert_allclose(found[CORNERS], expected[CORNERS], atol=0.5)

@@ -56,6 +56,32 @@ def test_a_strong_class_lifts_the_weak_one_that_it_comes_with(rescore):
     assert after["car"] > 99
 
 
+@pytest.mark.parametrize("rescore", [by_class, by_topic])
+def test_context_does_not_lift_an_empty_image_s_best_box_though_no_training_image_was_empty(rescore):
+    """Each image has three boxes. In a training image the best one, wherever it lies, is the object."""
+    rng = np.random.default_rng(0)
+    left = rng.permuted(np.tile([0.0, 35, 70], (IMAGES, 1)), axis=1).ravel()
+    boxes = np.column_stack([left, 0 * left, left + 30, 0 * left + 30])
+    scores = -np.sort(rng.normal(2, 0.7, (IMAGES, 3)), axis=1)
+    training = np.flatnonzero(FOLD != UNSEEN)
+    scores[training, 0] += rng.uniform(0, 5, len(training))
+    truth = Truth(training, boxes[3 * training], *np.zeros((2, len(training)), bool))
+    found = {"hole": Detections(np.arange(IMAGES).repeat(3), scores.ravel(), boxes)}
+    after = rescore(found, {"hole": truth})["hole"].score.reshape(-1, 3)
+    assert sigmoid(after[FOLD == UNSEEN, 0]).mean() < 1.2 * sigmoid(scores[FOLD == UNSEEN, 0]).mean()
+
+
+def test_context_does_not_take_the_absence_of_a_rival_that_was_always_there_for_proof():
+    rng = np.random.default_rng(0)
+    is_cow = rng.random(IMAGES) < 0.5
+    found, truths = {}, {}
+    for label, there in {"cow": is_cow, "horse": ~is_cow}.items():
+        scores = rng.normal(there - 0.5, 0.6 if label == "cow" else 0.2)
+        found[label] = Detections(np.arange(IMAGES), np.where(FOLD == UNSEEN, -3, scores), BOXES)
+        truths[label] = truth_of(BOXES, np.flatnonzero(there & (FOLD != UNSEEN)))
+    assert by_class(found, truths)["cow"].score[FOLD == UNSEEN].max() <= -2
+
+
 def test_refinement_learns_one_shift_for_both_sides_of_a_mirror_pair():
     rng = np.random.default_rng(0)
     nose, mirrored = rng.uniform(-8, 8, IMAGES), rng.random(IMAGES) < 0.5

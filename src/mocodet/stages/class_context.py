@@ -16,11 +16,13 @@ from mocodet.learners.linear import sigmoid
 from mocodet.settings import Settings
 from mocodet.stages.corrections import (
     ABSENT,
+    LIFT,
     Corrections,
     Features,
     best_scores,
     corrected,
     fit_corrections,
+    with_empty_images,
 )
 from mocodet.stages.draft import Draft
 from mocodet.stages.rescoring import Rescoring, RescoringJob
@@ -34,6 +36,7 @@ class ClassContextSettings(Settings):
 @dataclass(frozen=True)
 class ClassContext(Rescoring):
     classes: Corrections
+    lift: float | None = None  # files before version 5 have none
 
     sections = {"class_context": (ClassContextSettings, ClassContextSettings())}
 
@@ -47,10 +50,14 @@ class ClassContext(Rescoring):
     def fit(
         cls, found: Found, truths: Mapping[str, Truth], images: Images, folds: int, l2: float
     ) -> ClassContext:
-        return cls(fit_corrections(found, _features(found, images.size), truths, images.fold, folds, l2))
+        found, originals = with_empty_images(found, truths, images.fold)
+        images = images[originals]
+        return cls(
+            fit_corrections(found, _features(found, images.size), truths, images.fold, folds, l2), LIFT
+        )
 
     def rescore(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:
-        return corrected(found, _features(found, sizes), self.classes, fold)
+        return corrected(found, _features(found, sizes), self.classes, fold, self.lift)
 
 
 class ClassContextJob(RescoringJob):

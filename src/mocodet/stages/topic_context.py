@@ -18,11 +18,13 @@ from mocodet.learners.folds import UNSEEN, generator
 from mocodet.settings import Settings
 from mocodet.stages.corrections import (
     ABSENT,
+    LIFT,
     Corrections,
     Features,
     best_scores,
     corrected,
     fit_corrections,
+    with_empty_images,
 )
 from mocodet.stages.draft import Draft
 from mocodet.stages.rescoring import Rescoring, RescoringJob
@@ -44,6 +46,7 @@ class TopicContext(Rescoring):
     classes: Corrections
     count: float = 1 / 16  # the defaults are those of format version 1, which lacks these fields
     power: int = 1
+    lift: float | None = None
 
     sections = {"topic_context": (TopicContextSettings, TopicContextSettings())}
 
@@ -76,12 +79,13 @@ class TopicContext(Rescoring):
             settings.topics, doc_topic_prior=PRIOR, random_state=int(rng.integers(2**31))
         )
         words = lda.fit(present).components_
-        stage = cls(words / words.sum(axis=1, keepdims=True), {}, COUNT, POWER)
-        features = stage._features(found, len(fold))
+        stage = cls(words / words.sum(axis=1, keepdims=True), {}, COUNT, POWER, LIFT)
+        found, originals = with_empty_images(found, truths, fold)
+        features, fold = stage._features(found, len(originals)), fold[originals]
         return replace(stage, classes=fit_corrections(found, features, truths, fold, folds, settings.l2))
 
     def rescore(self, found: Found, sizes: np.ndarray, fold: np.ndarray) -> dict[str, Detections]:
-        return corrected(found, self._features(found, len(fold)), self.classes, fold)
+        return corrected(found, self._features(found, len(fold)), self.classes, fold, self.lift)
 
     def _features(self, found: Found, images: int) -> Features:
         """A class counts by how far its best logit stands above that of an absent class."""
