@@ -4,6 +4,7 @@
 seed: 0
 folds: 3  # every stage is cross-fitted: see docs/method.md
 classes: null  # a list of labels; null is all that the training images hold
+class_jobs: 32  # the most jobs that a stage has for its classes; with more classes, each job takes several
 
 data:
   folder: data/VOC2007  # in any format of docs/datasets.md
@@ -21,6 +22,7 @@ baseline:
   source: release5  # dense (heads on a frozen network), train (a DPM), hog-lbp (a rigid template), or a detector.h5 or .mat file
   folder: data/release5  # <label>_final.mat for each class; release 5's are fetched if missing
   all_classes: false  # scan every class, so that a run on some of them shares the full scan
+  keep_maps: false  # store a given baseline's maps though the run reads none, to share the scan of a run that does
   shard_size: 160  # images a job, within a quarter; VOC 2007 then has about 64 shards, two rounds for 32 cores
 
 detections: null  # another detector's boxes in the baseline's place; only `mocodet rescore fit` sets this
@@ -185,7 +187,7 @@ runs:
     extends: voc07-baseline
     classes: [aeroplane, bottle, bus, person, tvmonitor]
     data: {train: train, test: val}
-    baseline: {all_classes: true}
+    baseline: {all_classes: true, keep_maps: true}
     maps: {use: [final]}
     moco: {orders: [first]}
     evolution: {max_iterations: 1}

@@ -96,9 +96,17 @@ def spec_of(wildcards):
     return saved_spec(Path(CACHE, wildcards.stage, wildcards.key))
 
 
+def tracked(files):
+    """Of the files that one job makes for a batch of classes, Snakemake knows only the first."""
+    if isinstance(files, str):
+        return files
+    paths = map(Path, files)
+    return [str(path) for path in paths if path.parent not in SPECS or SPECS[path.parent].batch(path.stem)]
+
+
 def planned(name):
     """The file or files that the plan gives a job as its input `name`."""
-    return lambda wildcards: spec_of(wildcards).files(name, wildcards.item)
+    return lambda wildcards: tracked(spec_of(wildcards).files(name, wildcards.item))
 
 
 def cached(stage):
@@ -118,7 +126,8 @@ def limits(megabytes, minutes, cpus=1):
         return (megabytes(wildcards) if callable(megabytes) else megabytes) * 2 ** (attempt - 1)
 
     def runtime(wildcards, attempt):
-        return (minutes(wildcards) if callable(minutes) else minutes) * 2 ** (attempt - 1)
+        batch = len(spec_of(wildcards).batch(wildcards.item)) if wildcards.get("item") else 1
+        return batch * (minutes(wildcards) if callable(minutes) else minutes) * 2 ** (attempt - 1)
 
     return {"cpus": cpus, "megabytes": memory, "mem_mb": memory, "runtime": runtime}
 

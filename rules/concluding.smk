@@ -39,7 +39,7 @@ def walk(wildcards):
 
 
 def concluded_files(wildcards):
-    return list(map(str, plan_of(wildcards.run).record.results(*walk(wildcards))))
+    return tracked(plan_of(wildcards.run).record.results(*walk(wildcards)))
 
 
 def conclusion_record(wildcards):
@@ -72,7 +72,7 @@ def stage_files(wildcards):
     targets = plan_of(wildcards.run).record.targets
     if wildcards.target not in targets:
         raise WorkflowError(f"{wildcards.run} has no stage {wildcards.target}; it has {', '.join(targets)}")
-    return list(map(str, targets[wildcards.target]))
+    return tracked(targets[wildcards.target])
 
 
 def download_record(wildcards):

@@ -20,6 +20,7 @@ from mocodet.baselines.kinds import open_published
 from mocodet.batch import Batch, Item, frames_in, items_of
 from mocodet.chain import Chain
 from mocodet.core.boxes import CORNERS
+from mocodet.core.compiling import announce_compiling
 from mocodet.core.errors import InputError
 from mocodet.core.files import StrPath
 from mocodet.core.heap import keep_freed_memory
@@ -61,6 +62,7 @@ class Detector:
     @classmethod
     def open(cls, paths: StrPath | Iterable[StrPath]) -> Detector:
         """Open `detector.h5` files or release 5 `.mat` models. The latter share each image's pyramid."""
+        announce_compiling()
         files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         if not files:
             raise InputError("no model file was given")

@@ -78,10 +78,14 @@ def test_jobs_start_from_an_environment_whose_path_has_a_space(project, tmp_path
     assert "My Projects" in project.output
 
 
-def test_other_test_labels_on_one_core_give_the_same_detector(fresh, finished):
+def test_other_test_labels_on_one_core_with_all_classes_in_one_job_give_the_same_detector(fresh, finished):
     for path in sorted(fresh.folder.glob("shapes/Annotations/*"))[3::4]:
         path.write_text(path.read_text().replace("disc", "Box é"))
-    fresh.run(FINAL, cores=1)
+    fresh.configure(class_jobs=1)
+    jobs = fresh.run(FINAL, cores=1)
+    assert (jobs["calibration"], jobs["fusion"]) == (1, 2)
+    assert len(list(fresh.folder.glob("results/shapes/iteration-1/fusion/*.h5"))) == 2
+    assert not fresh.run(FINAL)
     assert fresh.detector_content() == finished.detector_content()
     assert (fresh / FINAL).read_text() != (finished / FINAL).read_text()
 

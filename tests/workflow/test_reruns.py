@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 from data.exports import edit
-from workflow.project import DELIVERY, FINAL
+from workflow.project import DELIVERY, FINAL, SHAPES_RUN
 
-from mocodet.workflow.config import read_config
+from mocodet.workflow.config import Run, read_config
 from mocodet.workflow.planning.plan import Plan
 
 
@@ -45,6 +45,24 @@ def test_a_setting_moves_the_stages_that_use_it_and_no_earlier_one(
     before, after = (Plan(runs[name]).record.targets for name in ("plain", "shapes"))
     assert all(before[stage] == after[stage] for stage in untouched.split())
     assert before[first] != after[first]
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        ({}, False),
+        ({"maps": {"use": []}}, False),
+        ({"maps": {"use": ["final"]}}, True),
+        ({"examples": {"hide_memorised": False}}, True),
+        ({"baseline": {"folder": "models", "keep_maps": True}}, True),
+    ],
+)
+def test_a_given_baseline_s_scan_keeps_maps_only_for_a_run_that_wants_them(
+    project, monkeypatch, change, kept
+):
+    monkeypatch.chdir(project.folder)
+    plan = Plan(Run(**SHAPES_RUN | {"maps": {}} | change))
+    assert bool(plan.planner.specs[plan.record.targets["scan"][0].parent].settings["maps"]) == kept
 
 
 def test_two_runs_use_one_scan_and_prune_keeps_what_they_use(project):

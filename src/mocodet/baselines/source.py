@@ -129,6 +129,12 @@ class GivenSource(Source):
 
     memorised = True
 
+    def maps(self, plan: Planner) -> set[str]:
+        """None that the run would not read, as they are most of a scan's size."""
+        run = plan.run
+        is_wanted = run.baseline.keep_maps or run.maps.read_the_baselines(run.examples.hide_memorised)
+        return super().maps(plan) if is_wanted else set()
+
     def known_labels(self, training: Dataset) -> list[str]:
         return training.labels
 

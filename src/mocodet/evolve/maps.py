@@ -28,6 +28,10 @@ class MapSettings(Settings):
         """Whether they ask for a map that only the baseline can make."""
         return self.evolve_parts or bool(set(self.use or ()) - {"drawn"})
 
+    def read_the_baselines(self, memorised: bool) -> bool:
+        """By default they do, unless its maps would give away the objects that it has `memorised`."""
+        return self.need_the_baselines or (self.use is None and not memorised)
+
 
 def read_map(name: str, state: ClassState, lattice: Lattice) -> np.ndarray:
     """(candidate, map, level, row, column): the grey values on the lattice around one image's candidates."""

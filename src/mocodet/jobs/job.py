@@ -46,6 +46,7 @@ class ClassJob(Job):
     file: ClassVar[str] = "{label}.h5"
 
     label: str = ""  # filled in when the job starts
+    batch: int = 1  # classes that Snakemake takes for one job; the plan fills it in
 
 
 class ShardJob(Job):

@@ -1,5 +1,7 @@
 """What a baseline or stage adds its jobs to."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -62,12 +64,19 @@ class Planner:
         That path may hold `{label}` or `{shard}`. Give it as it is to a job for the same class or shard,
         and through `all` to any other. `variant` tells apart two jobs of one kind in one phase.
         """
+        if isinstance(job, ClassJob) and self.inputs.labels == self.inputs.scanned:
+            job = job.model_copy(update={"batch": math.ceil(len(self.inputs.labels) / self.run.class_jobs)})
         spec = Spec.of(job, self.inputs.scanned)
         folder = spec.folder(job.name)
         self.specs[folder] = spec
         name = "-".join(filter(None, [job.name.replace("_", "-"), variant]))
         self.targets[name + self.suffix] = Target(self.all(folder / job.file), f"{self.phase}/{name}")
         return folder / job.file
+
+    def job_counts(self) -> dict[Path, int]:
+        """By folder. A batch of classes is one job."""
+        files = dict.fromkeys(file for target in self.targets.values() for file in target.files)
+        return Counter(file.parent for file in files if self.specs[file.parent].batch(file.stem))
 
     def all(self, path: Path | None) -> list[Path]:
         """An output's file for every class or shard; none for no output."""

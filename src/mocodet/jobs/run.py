@@ -38,6 +38,7 @@ class BaselineSettings(Settings):
     source: str = "release5"
     folder: str = "data/release5"
     all_classes: bool = False
+    keep_maps: bool = False
     shard_size: PositiveInt = 160
 
 
@@ -51,6 +52,7 @@ class RunSettings(Settings):
     seed: NonNegativeInt = 0
     folds: int = Field(default=3, ge=2, le=20)
     classes: tuple[str, ...] | None = Field(default=None, min_length=1)
+    class_jobs: PositiveInt = 32
     data: DataSettings = DataSettings()
     baseline: BaselineSettings = BaselineSettings()
     working_size: WorkingSizeSettings = WorkingSizeSettings()

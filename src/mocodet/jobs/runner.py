@@ -31,15 +31,17 @@ def main(location: str, out: str, log_file: str, record: str | None = None) -> i
     gc.freeze()  # the libraries hold no garbage, and combing them would outlast a small job
     atexit.register(gc.freeze)
     keep_freed_memory()
-    output = Path(out)
-    job = kind.model_validate_json(record) if record else Spec.read(output.parent).job(kind, output.stem)
-    title = f"{job.name} {job.label}" if isinstance(job, ClassJob) else job.name
-    progress = Event("progress", out, job.name)
+    output, progress = Path(out), Event("progress", out, kind.name)
+    jobs = {output: kind.model_validate_json(record)} if record else _batch(kind, output)
+    title = kind.name
     try:
-        _start_log(title, log_file, progress)
-        progress.announce()
-        with nullcontext() if record else _measured(output.with_suffix(".tsv")):
-            job.run(output)
+        Path(log_file).write_bytes(b"")
+        for done, (file, job) in enumerate(jobs.items()):
+            title = f"{job.name} {job.label}" if isinstance(job, ClassJob) else job.name
+            _start_log(title, log_file, _Announcer(progress, done, len(jobs)))
+            progress._replace(share=done / len(jobs)).announce()
+            with nullcontext() if record else _measured(file.with_suffix(".tsv")):
+                job.run(file)
         progress._replace(share=1).announce()
     except InputError as error:
         log.error("error: %s", error)
@@ -55,6 +57,12 @@ def main(location: str, out: str, log_file: str, record: str | None = None) -> i
     return 1
 
 
+def _batch(kind: type[Job], output: Path) -> dict[Path, Job]:
+    """A cached job and the others of its batch. It comes last, as Snakemake knows only its output."""
+    spec = Spec.read(output.parent)
+    return {output.with_stem(item): spec.job(kind, item) for item in reversed(spec.batch(output.stem))}
+
+
 @contextmanager
 def _measured(file: Path) -> Iterator[None]:
     """Write the block's seconds and the process's megabytes, under the names of Snakemake's benchmarks."""
@@ -68,22 +76,22 @@ def _measured(file: Path) -> Iterator[None]:
 class _Announcer(logging.Handler):
     """Passes on the verdicts and the share that is done. All else is for the log alone."""
 
-    def __init__(self, progress: Event) -> None:
+    def __init__(self, progress: Event, done: int = 0, batch: int = 1) -> None:
         super().__init__()
-        self._progress = progress
+        self._progress, self._done, self._batch = progress, done, batch
 
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "verdict"):
             Event("verdict", record.getMessage()).announce()
         if hasattr(record, "share"):  # a share of 1 says that the output is there
-            self._progress._replace(share=min(record.share, 0.99)).announce()
+            self._progress._replace(share=(self._done + min(record.share, 0.99)) / self._batch).announce()
 
 
-def _start_log(title: str, file: str, progress: Event) -> None:
+def _start_log(title: str, file: str, announcer: _Announcer) -> None:
     logging.basicConfig(
         format="%(asctime)s {}: %(message)s".format(title.replace("%", "%%")),
         datefmt="%H:%M:%S",
-        handlers=[logging.FileHandler(file, "w", "utf-8"), logging.StreamHandler(), _Announcer(progress)],
+        handlers=[logging.FileHandler(file, "a", "utf-8"), logging.StreamHandler(), announcer],
         force=True,
     )
     log.setLevel(logging.INFO)

@@ -1,6 +1,8 @@
 """A job's record as JSON: what is hashed, and what `settings.json` holds in the job's folder."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,15 @@ class Spec:
 
     def folder(self, name: str) -> Path:
         return Path(CACHE, name, digest(self))
+
+    def batch(self, item: str) -> list[str]:
+        """The items that Snakemake makes in this one's job. None if an earlier item's job makes this one."""
+        return self._batches.get(item, []) if self.labels else [item]
+
+    @cached_property
+    def _batches(self) -> dict[str, list[str]]:
+        batches = batched(sorted(self.labels), self.settings["batch"], strict=False)
+        return {items[0]: list(items) for items in batches}
 
     def files(self, name: str, item: str) -> str | list[str]:
         """One job's input of this name; an empty list if the run does without it."""

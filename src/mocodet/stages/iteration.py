@@ -126,6 +126,5 @@ def _maps_to_read(run: RunSettings, draft: Draft) -> set[str]:
         raise InputError("config: this baseline has no maps of its own; maps.use can only be [drawn] or []")
     if run.maps.use is not None:
         return {MAP_NAMES[word] for word in run.maps.use}
-    # A baseline's own maps give away the objects that it has memorised.
-    telltale = draft.source.memorised and run.examples.hide_memorised and not run.maps.evolve_parts
-    return {DRAWN_MAP} if telltale or not draft.maps else set(draft.maps)
+    reads_own = run.maps.read_the_baselines(draft.source.memorised and run.examples.hide_memorised)
+    return set(draft.maps) if draft.maps and reads_own else {DRAWN_MAP}

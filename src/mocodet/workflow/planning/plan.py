@@ -51,6 +51,7 @@ class Plan:
             memorised=source.memorised and run.examples.hide_memorised,
             targets={name: target.files for name, target in plan.targets.items()},
             links={name: target.link for name, target in plan.targets.items()},
+            jobs=plan.job_counts(),
             opening=list(draft.steps),
             iterations=[self._drafts[number].steps[-1] for number in numbers],
             decisions=self._decisions,

@@ -24,6 +24,7 @@ class Record(BaseModel):
     memorised: bool  # whether windows that the baseline was trained on are hidden from measurements
     targets: dict[str, list[Path]]  # the outputs of each stage
     links: dict[str, str]  # and where the run's folder shows them
+    jobs: dict[Path, int]  # how many Snakemake has for each of their folders
     opening: list[Path]  # the steps before the first iteration
     iterations: list[Path]  # the step of each
     decisions: list[Path]

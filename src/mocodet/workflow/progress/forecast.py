@@ -86,7 +86,10 @@ class Forecast:
             self._left[rule] = max(self._left[rule] + times * count, 0)
 
     def _jobs(self, files: Iterable[Path]) -> Counter[str]:
-        return Counter(self._counted_as(file.parents[1].name) for file in files)
+        jobs = Counter[str]()
+        for folder in {file.parent for file in files}:
+            jobs[self._counted_as(folder.parent.name)] += self._plan.jobs[folder]
+        return jobs
 
     def _counted_as(self, rule: str) -> str:
         return rule if rule in self._seconds else REST
