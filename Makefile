@@ -45,3 +45,4 @@ voc07: install
 benchmark: install
 	$(BIN)/python benchmarks/detect.py
 	$(BIN)/python benchmarks/interfaces.py
+	$(BIN)/python benchmarks/jobs.py

@@ -96,7 +96,7 @@ def time_commands(args, scratch):
     ]
     timed("dry run", *snakemake, "--dry-run")
     timed("a run with nothing to do", *snakemake)
-    timed("the report and the results again", *snakemake, "--forcerun", "write_report")
+    timed("the report and the results again", *snakemake, "--forcerun", "report")
 
 
 def main():
