@@ -13,7 +13,7 @@ REST = ""  # stands for all rules whose seconds are not given
 
 # CPU seconds, from runs on busy Zen 4 cores
 DESCRIBING, EMBEDDING = 0.4, 0.2  # a megapixel, and a tile
-LEARNING_A_CLASS, ONCE = 15, 40
+LEARNING_A_CLASS, ONCE = 6, 25
 DESCRIBING_A_CLASS = 25  # what the stages that read pixels add
 STAGES_MEMORY, WORKFLOW_MEMORY = (
     600_000_000,
